@@ -1,0 +1,1 @@
+"""The numerics that topics share, each written once. Nothing here is public."""

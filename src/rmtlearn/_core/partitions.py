@@ -1,0 +1,92 @@
+"""Partitions of rows: quick k-means in a few dimensions, and the agreement of two labellings."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from rmtlearn._core.rows import squared_norms
+from rmtlearn._core.typing import Array
+
+_MAX_LLOYD_STEPS = 30
+
+
+def k_means_runs(
+    points: Array, n_groups: int, n_runs: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Run k-means several times at once; return the labels, (n_runs, n), and each run's inertia.
+
+    `points` is (n, d), or (n_runs, n, d) to give each run its own. On the small embeddings of
+    spectral methods, one batch costs less than the set-up of a single scikit-learn run.
+    """
+    points = np.broadcast_to(points, (n_runs, *points.shape[-2:]))
+    norms = np.einsum("rij,rij->ri", points, points)
+    centres = _seed_centres(points, norms, n_groups, rng)
+    labels = np.full(norms.shape, -1)
+    inertia = np.zeros(n_runs)
+    for run in range(n_runs):
+        labels[run], inertia[run] = _lloyd(points[run], centres[run])
+    return labels, inertia + norms.sum(axis=1)
+
+
+def k_means(points: Array, n_groups: int, rng: np.random.Generator, n_runs: int = 10) -> Array:
+    """The labels of the best of several k-means runs."""
+    labels, inertia = k_means_runs(points, n_groups, n_runs, rng)
+    return labels[inertia.argmin()]
+
+
+def one_hot(labels: Array, n_groups: int, dtype: type = np.float64) -> Array:
+    """The (n, n_groups) matrix with a 1 in each row's group."""
+    return (labels[:, None] == np.arange(n_groups)).astype(dtype)
+
+
+def matched_accuracy(first: Array, second: Array) -> float:
+    """The share of rows on which two labellings agree, under the best pairing of their groups."""
+    rows, columns = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    width = columns.max() + 1
+    table = np.bincount(rows * width + columns, minlength=(rows.max() + 1) * width)
+    table = table.reshape(-1, width)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(rows))
+
+
+def number_by_size(labels: Array) -> Array:
+    """Rename the groups 0, 1, … from the largest down; equal sizes go by their first row."""
+    _, first, inverse, sizes = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.argsort(np.lexsort((first, -sizes)))[inverse]
+
+
+def _seed_centres(points: Array, norms: Array, n_groups: int, rng: np.random.Generator) -> Array:
+    """Greedy k-means++: each new centre is the best of a few rows drawn far from the others."""
+    n_runs, n, _ = points.shape
+    runs = np.arange(n_runs)
+    n_trials = 2 + int(np.log(n_groups))
+    nearest = np.full((n_runs, n), np.inf, points.dtype)
+    trials = rng.integers(n, size=(n_runs, 1))
+    centres = []
+    for _ in range(n_groups):
+        candidates = points[runs[:, None], trials]
+        distances = norms[:, None] - 2 * candidates @ points.transpose(0, 2, 1)
+        distances += norms[runs[:, None], trials][:, :, None]
+        distances = np.minimum(np.maximum(distances, 0), nearest[:, None])
+        best = distances.sum(axis=2).argmin(axis=1)
+        centres.append(candidates[runs, best])
+        nearest = distances[runs, best]
+        cumulative = nearest.cumsum(axis=1)
+        draws = rng.random((n_runs, n_trials)) * cumulative[:, -1:]
+        trials = np.minimum(list(map(np.searchsorted, cumulative, draws)), n - 1)
+    return np.stack(centres, axis=1)
+
+
+def _lloyd(points: Array, centres: Array) -> tuple[Array, float]:
+    """Return the labels, and the inertia less the squared norms of the points."""
+    groups = np.arange(len(centres))[:, None]
+    labels = np.full(len(points), -1)
+    for _ in range(_MAX_LLOYD_STEPS):
+        costs = squared_norms(centres) - points @ (2 * centres.T)
+        previous, labels = labels, costs.argmin(axis=1)
+        if (labels == previous).all():
+            break
+        members = (labels == groups).astype(points.dtype)
+        sizes = members.sum(axis=1, keepdims=True)
+        centres = np.where(sizes > 0, members @ points / np.maximum(sizes, 1), centres)
+    return labels, float(costs[np.arange(len(points)), labels].sum())
