@@ -1,0 +1,1 @@
+"""Every estimator beside its peers: quality, CPU time and peak memory."""

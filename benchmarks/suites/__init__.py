@@ -1,0 +1,1 @@
+"""One module a topic. Each lists its table-making functions in `TABLES`."""

@@ -1,0 +1,8 @@
+"""The command line. Each command reads, fits and writes.
+
+Commands import numerical libraries inside their function, so that `--help` answers at once.
+"""
+
+from rmtlearn.cli._app import main
+
+__all__ = ["main"]

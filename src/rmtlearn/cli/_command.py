@@ -1,0 +1,51 @@
+"""Turn a plain function into a command: shared options, progress, and errors as one message."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from typing import Any
+
+import typer
+
+from rmtlearn._core.messages import collect_cautions
+from rmtlearn.cli._terminal import note, showing_progress
+
+_BAD_INPUT = 2
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Wrap `function` for Typer. A parameter that is a dataclass stands for all of its fields."""
+    parameters = inspect.signature(function).parameters.values()
+    groups: dict[str, Any] = {
+        p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
+    }
+
+    @functools.wraps(function)
+    def command(**options: Any) -> None:
+        try:
+            for name, group in groups.items():
+                options[name] = group(**{p.name: options.pop(p.name) for p in _fields(group)})
+            # The summary prints the cautions, so they are not shown as Python warnings too.
+            with showing_progress(), collect_cautions():
+                function(**options)
+        except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+            note(f"Error: {_describe(error)}")
+            raise typer.Exit(_BAD_INPUT) from None
+
+    flat = [p for p in parameters if p.name not in groups]
+    flat += [p for group in groups.values() for p in _fields(group)]
+    keywords = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in flat]
+    command.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in flat}
+    return command
+
+
+def _fields(group: Any) -> list[inspect.Parameter]:
+    return list(inspect.signature(group).parameters.values())
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error) or "There is not enough memory for this job."

@@ -1,0 +1,104 @@
+"""The options that say where results go, the same on every command."""
+
+import copy
+import json
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+from typer import Option
+
+from rmtlearn import Summary
+from rmtlearn._core.messages import progress
+from rmtlearn.cli._terminal import note, show
+
+if TYPE_CHECKING:
+    from rmtlearn.io import Table
+    from rmtlearn.io._write import Columns
+    from rmtlearn.report import Section
+
+_Model = TypeVar("_Model")
+_PANEL = "Output"
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a command's results go."""
+
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write the result as CSV.", rich_help_panel=_PANEL),
+    ] = None
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="Write a report with figures.", rich_help_panel=_PANEL),
+    ] = None
+    as_json: Annotated[
+        bool, Option("--json", help="Print the summary as one JSON object.", rich_help_panel=_PANEL)
+    ] = False
+    seed: Annotated[
+        int, Option(min=0, help="Seed of the random draws.", rich_help_panel=_PANEL)
+    ] = 0
+
+    def check(self, *inputs: Path | None) -> None:
+        """Refuse, before any work, an output that cannot be written or would replace an input."""
+        from rmtlearn.io._write import check_writable
+
+        if self.out and self.report and self.out.resolve() == self.report.resolve():
+            raise ValueError("--out and --report name the same file.")
+        for path in filter(None, (self.out, self.report)):
+            check_writable(path, filter(None, inputs))
+
+    def deliver(
+        self,
+        summary: Summary,
+        *,
+        title: str,
+        notes: Sequence[str],
+        columns: Callable[[], "Columns"],
+        sections: Callable[[], Sequence["Section"]],
+    ) -> None:
+        """Write the files that were asked for, then print the summary.
+
+        `columns` and `sections` are called only if their file is wanted.
+        """
+        from rmtlearn.io._write import atomic_text_file, write_csv
+
+        with ExitStack() as files:
+            if self.out:
+                progress(f"Writing {self.out}")
+                write_csv(files.enter_context(atomic_text_file(self.out)), columns())
+            if self.report:
+                from rmtlearn.report import render
+
+                progress("Drawing the report")
+                page = render(summary, sections(), title=title, notes=notes)
+                files.enter_context(atomic_text_file(self.report)).write(page)
+        show(json.dumps(summary.to_dict(), indent=2) if self.as_json else str(summary))
+        for path in filter(None, (self.out, self.report)):
+            note(f"Wrote {path}.")
+
+
+def with_feature_names(model: _Model, table: "Table") -> _Model:
+    """A copy of a fitted model that calls its features as the file does, whatever X's type."""
+    named: Any = copy.copy(model)
+    named.feature_names_in_ = table.feature_names
+    return named
+
+
+def with_row_ids(summary: Summary, ids: Sequence[Any]) -> Summary:
+    """Replace the row numbers in a summary's tables, under the heading "row", by the file's ids."""
+    listings = [
+        replace(listing, rows=[{**row, "row": ids[row["row"]]} for row in listing.rows])
+        if listing.rows and "row" in listing.rows[0]
+        else listing
+        for listing in summary.listings
+    ]
+    return replace(summary, listings=listings)
+
+
+def with_findings(summary: Summary, *details: str, **facts: Any) -> Summary:
+    """Add to a summary what only the command knows, such as the agreement with known labels."""
+    return replace(summary, details=[*summary.details, *details], facts={**summary.facts, **facts})

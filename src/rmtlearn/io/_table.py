@@ -1,0 +1,41 @@
+"""A data matrix with what its file said about the rows and columns."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rmtlearn._core.typing import Array, Matrix
+
+
+@dataclass(frozen=True)
+class Table:
+    """What `read_table` returns.
+
+    Attributes
+    ----------
+    X : array or sparse array of shape (n_samples, n_features)
+        The numeric features.
+    feature_names : array of str
+        The name of each column of X.
+    ids : array of str
+        Each row's id as the file spelt it, or its number from 1.
+    id_name : str
+        The name of the id column.
+    target : array of str or None
+        The target column or the labels, as text; None marks an empty cell.
+    groups : array of str or None
+        The group of each row.
+    dates : DatetimeIndex or None
+        The date of each row, in file order, if the table has a column of dates.
+    notes : tuple of str
+        How the file was read.
+    """
+
+    X: Matrix
+    feature_names: Array
+    ids: Array
+    id_name: str = "id"
+    target: Array | None = None
+    groups: Array | None = None
+    dates: pd.DatetimeIndex | None = None
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Estimators: echo_state."""

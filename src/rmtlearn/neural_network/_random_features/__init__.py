@@ -1,0 +1,1 @@
+"""Estimators: random_features."""

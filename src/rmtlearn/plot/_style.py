@@ -1,0 +1,30 @@
+"""The colours and the axes that every plot shares."""
+
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+SIGNAL, THEORY, NOISE = "#0072b2", "#d55e00", "#a3acb9"
+_GROUPS = [SIGNAL, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", THEORY, "#333333", "#b5a800"]
+_GROUPS += [to_hex(colormaps["tab20b"](7 * step % 20)) for step in range(20)]
+
+
+def group_colour(group: int) -> str:
+    """The colour of a cluster, community or class, the same in every figure."""
+    return _GROUPS[group % len(_GROUPS)]
+
+
+def current_axes(ax: Axes | None) -> Axes:
+    """Return `ax`, or pyplot's current axes. Reports always pass theirs, and never load pyplot."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.gca()
+
+
+def shortened(name: object, width: int = 24) -> str:
+    """A user's name for something, cut to fit beside an axis."""
+    text = str(name)
+    return text if len(text) <= width else text[: width - 1] + "…"

@@ -1,0 +1,1 @@
+"""Theory: echo_state."""

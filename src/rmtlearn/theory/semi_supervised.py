@@ -1,0 +1,1 @@
+"""Theory: semi_supervised."""
