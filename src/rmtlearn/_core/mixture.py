@@ -16,7 +16,7 @@ Covariances: TypeAlias = Sequence[ArrayLike] | Array | None
 
 @dataclass(frozen=True)
 class Mixture:
-    """Class sizes (k,), means (k, p) and covariances: (k, p) if all are diagonal, else (k, p, p)."""
+    """Sizes (k,), means (k, p) and covariances: (k, p) if all are diagonal, else (k, p, p)."""
 
     sizes: Array
     means: Array
@@ -73,7 +73,7 @@ class Mixture:
         return flat @ flat.T
 
     def times_covariance(self, group: int, rows: Array) -> Array:
-        """rows · Cₐ for the class `group`."""
+        """Multiply rows by the covariance of the class `group`."""
         covariance = self.covariances[group]
         return rows * covariance if self.is_diagonal else rows @ covariance
 
