@@ -1,6 +1,6 @@
 """The options that say how to read a table, the same on every command."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,7 +46,12 @@ class TableFile:
         return [self.file]
 
     def read(
-        self, *, groups: str | None = None, returns: bool = False, lazy: bool = False
+        self,
+        *,
+        groups: str | None = None,
+        returns: bool = False,
+        lazy: bool = False,
+        numeric_target: bool = False,
     ) -> "Table":
         """Read the table and say how.
 
@@ -55,6 +60,8 @@ class TableFile:
         from rmtlearn.io import read_table
 
         table = read_table(self.file, target=self.target, groups=groups)
+        if numeric_target and table.target is not None:
+            table = replace(table, target=table.target.astype(float))
         note("\n".join(table.notes))
         return table
 

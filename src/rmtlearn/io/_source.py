@@ -1,0 +1,98 @@
+"""From a path, or "-" for standard input, to the bytes or the text that it holds."""
+
+import gzip
+import io
+import math
+import sys
+import zlib
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import charset_normalizer
+
+from rmtlearn._core.memory import require_memory
+
+Source: TypeAlias = str | PathLike[str]
+
+_GZIP_MARK = b"\x1f\x8b"
+_PIECE_BYTES = 2**25
+# A file is held as bytes, as text and as numbers while it is parsed.
+_COPIES_IN_MEMORY = 4
+# Windows-1252 is Latin-1 as spreadsheets write it. Offered every encoding, the library takes
+# short Latin-1 files for Central European ones.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def is_standard_input(path: Source) -> bool:
+    """Whether `path` is "-"."""
+    return str(path) == "-"
+
+
+def source_name(path: Source) -> str:
+    """What messages call the file."""
+    return "standard input" if is_standard_input(path) else Path(path).name or str(path)
+
+
+def source_suffix(path: Source) -> str:
+    """The file's extension in lower case, not counting ".gz"."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def read_text(path: Source) -> str:
+    """Read a text file, gzipped or not. Every line of the result ends in a line feed alone."""
+    return decode(read_bytes(path), source_name(path))
+
+
+def read_bytes(path: Source) -> bytes:
+    """Read a file and undo gzip. One that is empty or would not fit in memory is refused."""
+    name = source_name(path)
+    if is_standard_input(path):
+        data = _read_to_end(sys.stdin.buffer, name, lambda size: size)
+    elif Path(path).is_dir():
+        raise ValueError(f"{path} is a folder, not a file.")
+    else:
+        with Path(path).open("rb") as file:
+            data = _read_to_end(file, name, lambda size: max(size, Path(path).stat().st_size))
+    if data.startswith(_GZIP_MARK):
+        data = _expand(data, name)
+    if not data:
+        raise ValueError(f"{name} is empty.")
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    """Turn UTF-8, UTF-16 or Latin-1 into text."""
+    # The threshold is lifted since symbols and digits, which fill a table, count as disorder.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    text = "\0" if match is None else str(match)
+    if "\0" in text:
+        raise ValueError(f"{name} holds binary data, not text in UTF-8, UTF-16 or Latin-1.")
+    if not text or text.isspace():
+        raise ValueError(f"{name} is empty.")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def require_room_to_read(n_bytes: float, name: str) -> None:
+    """Refuse a file whose contents, of this size, could not be parsed in memory."""
+    require_memory(_COPIES_IN_MEMORY * n_bytes, f"Reading {name}")
+
+
+def _expand(data: bytes, name: str) -> bytes:
+    """Gunzip. The final size is projected from the part done, so a huge one is refused early."""
+    packed = io.BytesIO(data)
+    try:
+        with gzip.open(packed) as file:
+            return _read_to_end(file, name, lambda size: size * len(data) / packed.tell())
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"{name} is a damaged or truncated gzip file: {error}.") from error
+
+
+def _read_to_end(file: Any, name: str, final_size: Callable[[int], float]) -> bytes:
+    contents = io.BytesIO()
+    while contents.write(file.read(_PIECE_BYTES)):
+        require_room_to_read(final_size(contents.tell()), name)
+    return contents.getvalue()
