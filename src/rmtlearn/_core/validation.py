@@ -62,6 +62,12 @@ def check_positive(name: str, value: Any, *, auto: bool = False) -> None:
     _require(valid, name, value, "a positive number", auto)
 
 
+def check_non_negative(name: str, value: Any) -> None:
+    """Refuse a setting that is not a finite number of at least 0."""
+    valid = isinstance(value, Real) and 0 <= float(value) < np.inf
+    _require(valid, name, value, "a number of at least 0", auto=False)
+
+
 def check_fraction(name: str, value: Any) -> None:
     """Refuse a setting that is not strictly between 0 and 1."""
     valid = isinstance(value, Real) and 0 < float(value) < 1
