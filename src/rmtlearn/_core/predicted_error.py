@@ -1,0 +1,101 @@
+"""The error to expect on new rows, with its interval, from predictions of rows left out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from rmtlearn._core.typing import Array
+
+_TAILS = np.array([0.025, 0.975])
+# Left-out predictions share nearly all their training rows, so their errors are not independent:
+# the mean of n of them varies like that of n / 1.5 separate trials.
+_DEPENDENCE = 1.5
+
+
+def row_weights(labels: Array, balanced: bool) -> Array:
+    """Weights that sum to 1: equal for every row, or, if `balanced`, for every class."""
+    weights = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(labels))
+    return weights / weights.sum()
+
+
+def error_rate(probabilities: Array, labels: Array, weights: Array) -> float:
+    """The mean of two estimates: the count of mistakes, and the doubt the classifier admits."""
+    wrong = probabilities.argmax(axis=1) != labels
+    return float(weights @ (wrong + 1 - probabilities.max(axis=1)) / 2)
+
+
+def rate_interval(
+    rate: float, wrong: Array, weights: Array, groups: Array | None = None
+) -> tuple[float, float]:
+    """Wilson's 95% interval. Mistakes that cluster in groups count as fewer trials."""
+    trials = 1 / (weights @ weights)
+    if groups is not None:
+        counted = weights @ wrong
+        variance = _variance_of_mean(wrong, weights, groups)
+        by_group = 1 / np.square(np.bincount(groups, weights)).sum()
+        clustered = counted * (1 - counted) / variance if 0 < counted < 1 and variance else by_group
+        trials = np.clip(clustered, by_group, trials)
+    pull = special.ndtri(_TAILS[1]) ** 2 * _DEPENDENCE / trials
+    centre = (rate + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return float(np.clip(centre - half, 0, rate)), float(np.clip(centre + half, rate, 1))
+
+
+def mean_loss_interval(
+    mean: float, losses: Array, groups: Array | None = None
+) -> tuple[float, float]:
+    """A 95% interval for the mean of skewed, positive losses, from a matching chi-squared law."""
+    weights = np.full(len(losses), 1 / len(losses))
+    variance = _variance_of_mean(losses / (losses.mean() or 1), weights, groups)
+    if not variance:
+        return mean, mean
+    freedom = max(2 / (_DEPENDENCE * variance), 1)
+    low, high = mean * freedom / special.chdtri(freedom, _TAILS)
+    return float(low), float(high)
+
+
+def cost_of_choosing(
+    rivals: Sequence[Array], targets: Array, weights: Array, groups: Array | None, *, classes: bool
+) -> float:
+    """How much the best of many settings flatters its own left-out error.
+
+    `rivals` holds each setting's left-out scores. Every row (or group) is judged by the setting
+    that the other rows would choose; the cost is what that loses against the overall winner.
+    """
+    if len(rivals) < 2:
+        return 0.0
+    judged = [(_judge_scores if classes else _judge_values)(rival, targets) for rival in rivals]
+    losses, errors = np.array(judged).transpose(1, 0, 2)
+    own = (
+        losses if groups is None else np.array([np.bincount(groups, row)[groups] for row in losses])
+    )
+    totals = losses.sum(axis=1)
+    chosen = np.argmin(totals[:, None] - own, axis=0)
+    nested = errors[chosen, np.arange(len(targets))]
+    return max(float(weights @ (nested - errors[totals.argmin()])), 0.0)
+
+
+def residual_bound(residuals: Array, level: float) -> Array:
+    """For each output, the size that a new residual stays within with probability `level`."""
+    rank = min(int(np.ceil(level * (len(residuals) + 1))), len(residuals))
+    return np.sort(np.abs(residuals), axis=0)[rank - 1]
+
+
+def _judge_values(predictions: Array, targets: Array) -> tuple[Array, Array]:
+    losses = np.square(targets - predictions).mean(axis=1)
+    return losses, losses
+
+
+def _judge_scores(scores: Array, targets: Array) -> tuple[Array, Array]:
+    """Each row's squared loss and mistake, once the scores are scaled to fit the targets."""
+    centred = scores - scores.mean(axis=0)
+    slope = max(np.vdot(centred, targets), 0) / (np.vdot(centred, centred) or 1)
+    fitted = targets.mean(axis=0) + slope * centred
+    return np.square(targets - fitted).sum(axis=1), fitted.argmax(axis=1) != targets.argmax(axis=1)
+
+
+def _variance_of_mean(values: Array, weights: Array, groups: Array | None) -> float:
+    deviations = weights * (values - weights @ values)
+    totals = deviations if groups is None else np.bincount(groups, deviations)
+    return float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)

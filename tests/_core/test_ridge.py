@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
+
+from rmtlearn._core.nystrom import Nystrom, gaussian_kernel
+from rmtlearn._core.ridge import RidgePath, RidgeSystem
+from rmtlearn._core.streamed_ridge import StreamedRidge, joint_moments
+
+N, ALPHA = 24, 0.7
+GROUPINGS = {"rows": None, "groups": np.random.default_rng(1).permutation([0] * 12 + [1, 2, 3] * 4)}
+
+
+def problem(p):
+    rng = np.random.default_rng(p)
+    return rng.normal(3, 1, (N, p)), rng.normal(5, 1, (N, 2))
+
+
+def refitted_residuals(X, Y, groups, alpha=ALPHA, weights=None):
+    groups = np.arange(N) if groups is None else groups
+    residuals = np.empty_like(Y)
+    for group in np.unique(groups):
+        out = groups == group
+        model = Ridge(alpha).fit(X[~out], Y[~out], None if weights is None else weights[~out])
+        residuals[out] = Y[out] - model.predict(X[out])
+    return residuals
+
+
+@pytest.mark.parametrize("grouping", GROUPINGS)
+@pytest.mark.parametrize("p", [5, N - 1, 60])
+def test_every_form_matches_refitting(p, grouping):
+    (X, Y), groups = problem(p), GROUPINGS[grouping]
+    streamed = StreamedRidge.of(joint_moments(np.asarray, X, Y), 2)
+    expected = refitted_residuals(X, Y, groups)
+    for found in [
+        RidgePath.of_features(X).loo_residuals(Y, ALPHA, groups),
+        RidgePath.of_kernel(X @ X.T).loo_residuals(Y, [9.0, ALPHA], groups)[1],
+        RidgeSystem.of(X @ X.T, ALPHA).loo_residuals(Y, groups),
+        streamed.loo_residuals(X, Y, ALPHA, groups),
+    ]:
+        assert_allclose(found, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("p", [5, 60])
+def test_every_form_gives_the_ridge_coefficients(p):
+    X, Y = problem(p)
+    expected = Ridge(ALPHA).fit(X, Y)
+    dual, intercept = RidgeSystem.of(X @ X.T, ALPHA).solve(Y)
+    coef, streamed_intercept = StreamedRidge.of(joint_moments(np.asarray, X, Y), 2).solve(ALPHA)
+    for found in [X.T @ dual, coef, X.T @ RidgePath.of_features(X).dual_coef(Y, ALPHA)]:
+        assert_allclose(found, expected.coef_.T, atol=1e-8)
+    assert_allclose([intercept, streamed_intercept], [expected.intercept_] * 2)
+
+
+def test_a_ridge_for_each_row_is_a_weighted_fit():
+    X, Y = problem(8)
+    weights = np.linspace(0.1, 3, N)
+    found = RidgeSystem.of(X @ X.T, ALPHA / weights).loo_residuals(Y)
+    assert_allclose(found, refitted_residuals(X, Y, None, weights=weights), atol=1e-8)
+
+
+def test_a_tiny_ridge_keeps_its_digits():
+    X, Y = problem(60)
+    found = RidgePath.of_features(X).loo_residuals(Y, 1e-13)
+    assert_allclose(found, refitted_residuals(X, Y, None, alpha=1e-9), atol=1e-6)
+
+
+@pytest.mark.parametrize("p", [3, 60])
+def test_constant_features_predict_the_mean(p):
+    Y = problem(p)[1]
+    found = RidgePath.of_features(np.ones((N, p))).loo_residuals(Y, 1.0)
+    assert_allclose(found, (Y - Y.mean(axis=0)) * N / (N - 1))
+
+
+def test_generalised_error_is_the_training_error_over_the_mean_leverage():
+    X, Y = problem(5)
+    centred = X - X.mean(axis=0)
+    hat = 1 / N + centred @ np.linalg.solve(centred.T @ centred + ALPHA * np.eye(5), centred.T)
+    expected = np.square(Y - hat @ Y).sum() / N / (1 - np.trace(hat) / N) ** 2
+    streamed = StreamedRidge.of(joint_moments(np.asarray, X, Y), 2)
+    assert_allclose(streamed.generalised_errors(ALPHA), [expected])
+
+
+def test_nystrom_on_every_row_is_the_exact_kernel_ridge():
+    X, Y = problem(5)
+    nystrom, kernel = Nystrom(X, 0.2), gaussian_kernel(X, None, 0.2)
+    features = nystrom.features(X)
+    assert_allclose(features @ features.T, kernel, atol=1e-6)
+    streamed = StreamedRidge.of(joint_moments(nystrom.columns, X, Y), 2, nystrom.penalty())
+    expected = RidgeSystem.of(kernel, ALPHA).loo_residuals(Y)
+    assert_allclose(streamed.loo_residuals(kernel, Y, ALPHA), expected, atol=1e-6)
