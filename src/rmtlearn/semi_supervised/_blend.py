@@ -1,0 +1,82 @@
+"""Hide some labels, and blend the candidates by how well each gets them back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from rmtlearn._core.typing import Array
+from rmtlearn.semi_supervised._labels import PartialLabels
+
+_N_FOLDS = 5
+_SLOPE_BOUNDS = (0.01, 3.0)
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Label sets (1 + folds, classes, rows), the first whole; and the labels hidden in the rest."""
+
+    one_hot: Array
+    rows: Array
+    codes: Array
+    sets: Array
+
+    @classmethod
+    def of(cls, labels: PartialLabels, groups: Array | None) -> "Folds":
+        """Deal the labelled rows, or their groups, class by class. No class is hidden whole."""
+        owners = labels.rows if groups is None else groups[labels.rows]
+        _, firsts, places = np.unique(owners, return_index=True, return_inverse=True)
+        folds = (np.argsort(np.argsort(labels.codes[firsts], kind="stable")) % _N_FOLDS)[places]
+        cells = folds * len(labels.classes) + labels.codes
+        hidden = np.bincount(cells)[cells] < labels.counts[labels.codes]
+        used, sets = np.unique_inverse(folds[hidden])
+        one_hot = np.repeat(labels.one_hot[None], 1 + len(used), axis=0)
+        one_hot[1 + sets, :, labels.rows[hidden]] = 0
+        return cls(one_hot, labels.rows[hidden], labels.codes[hidden], 1 + sets)
+
+    def row_weights(self, shares: Array | None) -> Array:
+        """Weights that sum to 1, and give each class its share, or the same weight."""
+        weights = (1 if shares is None else shares[self.codes]) / np.bincount(self.codes)[
+            self.codes
+        ]
+        return weights / weights.sum()
+
+
+@dataclass(frozen=True)
+class Blend:
+    """The candidates' weights, the logits of all rows (n, k), and those of the hidden rows."""
+
+    weights: Array
+    logits: Array
+    hidden_logits: Array
+
+    @classmethod
+    def of(cls, candidates: Array, odds: Array, folds: Folds, row_weights: Array) -> "Blend":
+        """Each mistake on a hidden label divides a candidate's odds by e."""
+        hidden = candidates[:, folds.sets, :, folds.rows].astype(float)
+        chances = special.softmax(hidden, axis=2)[np.arange(len(hidden)), :, folds.codes]
+        mistakes = len(hidden) * row_weights[:, None] * (1 - chances)
+        evidence = np.log(odds) - mistakes.sum(axis=0)
+        weights = special.softmax(evidence)
+        # A hidden row is judged with the weights that the other hidden rows give.
+        without_each = special.softmax(evidence + mistakes, axis=1)
+        return cls(
+            weights,
+            np.einsum("c,ckr->rk", weights, candidates[:, 0]),
+            np.einsum("rc,rck->rk", without_each, hidden),
+        )
+
+
+def fit_slope(logits: Array, targets: Array, weights: Array) -> float:
+    """The factor on `logits` (n, k) that brings their softmax closest to the `targets`.
+
+    No offsets are fitted: a handful of labels cannot place them, and need not mirror the classes.
+    """
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    pull = weights @ np.vecdot(targets, shifted)
+
+    def cross_entropy(slope: float) -> float:
+        return weights @ np.log(np.exp(slope * shifted).sum(axis=1)) - slope * pull
+
+    options = {"xatol": _SLOPE_BOUNDS[0]}
+    return float(optimize.minimize_scalar(cross_entropy, bounds=_SLOPE_BOUNDS, options=options).x)

@@ -1,0 +1,68 @@
+"""Two ways to label the rows: one starts from the graph, the other from the labelled rows alone."""
+
+import numpy as np
+from scipy import sparse
+
+from rmtlearn._core.messages import progress
+from rmtlearn._core.nystrom import gaussian_kernel
+from rmtlearn._core.typing import Array
+from rmtlearn.semi_supervised._geometry import WIDE_REACH, Geometry
+from rmtlearn.semi_supervised._graph import poisson_scores
+from rmtlearn.semi_supervised._self_training import SelfTraining
+
+CANDIDATES = ("graph", "labels")
+
+# The first may drift far, to the clusters of the rows; the second stays near what the labels say.
+_BOLD_ROUNDS, _BOLD_MEMORY = 8, 0.1
+_CAUTIOUS_ROUNDS, _CAUTIOUS_MEMORY = 3, 0.5
+# A graph earns trust with its size, and at any size if there are few features.
+_EVEN_ROWS, _ODDS_ALONG_CURVES = 200, 8
+# Labels fade over about 1/√damping edges. Along a curve they must travel a hundred.
+_DAMPING, _DAMPING_ALONG_CURVES = 0.02, 1e-4
+# Given labels are not noisy, so their ridge is little more than a guard.
+_LABEL_RIDGE = 0.002
+# The first guess from the labels costs the cube of their number; self-training then uses them all.
+_MAX_STARTING_LABELS = 1000
+
+
+def candidate_logits(geometry: Geometry, one_hot: Array, shares: Array | None) -> Array:
+    """The logits of each of `CANDIDATES`, of shape (candidates, label sets, classes, rows)."""
+    training = SelfTraining(geometry.smoother, one_hot, shares)
+    progress("Spreading the labels over the graph")
+    if geometry.has_few_features:
+        # The kernel is too wide to follow a curve, so here it would undo the graph's work.
+        bold = training.logits(poisson_scores(geometry.graph, one_hot, _DAMPING_ALONG_CURVES))
+    else:
+        votes = sparse.diags_array(1 / geometry.graph.sum(axis=1)) @ geometry.graph
+        start = poisson_scores(geometry.graph, one_hot, _DAMPING)
+        bold = training.run(start, rounds=_BOLD_ROUNDS, memory=_BOLD_MEMORY, votes=votes)
+    progress("Learning from the labelled rows")
+    start = _supervised_scores(geometry, one_hot)
+    cautious = training.run(start, rounds=_CAUTIOUS_ROUNDS, memory=_CAUTIOUS_MEMORY)
+    return np.array([bold, cautious])
+
+
+def prior_odds(geometry: Geometry) -> Array:
+    """The weights of `CANDIDATES` before any label is checked."""
+    rows = geometry.rows.shape[0]
+    return np.array([_ODDS_ALONG_CURVES if geometry.has_few_features else rows / _EVEN_ROWS, 1])
+
+
+def _supervised_scores(geometry: Geometry, one_hot: Array) -> Array:
+    """A nearly linear kernel ridge on the labelled rows alone, for each label set."""
+    codes, labelled = np.nonzero(one_hot[0])
+    # The classes take turns, so that the cap drops none of them.
+    place_in_class = np.arange(len(codes)) - np.searchsorted(codes, codes)
+    labelled = labelled[np.argsort(place_in_class, kind="stable")[:_MAX_STARTING_LABELS]]
+    gamma = WIDE_REACH / geometry.typical_distance
+    kernel = gaussian_kernel(geometry.rows[labelled], geometry.rows, gamma)
+    among = kernel[:, labelled].astype(float)
+    weights = np.zeros((*one_hot.shape[:2], len(labelled)), np.float32)
+    for labels, found in zip(one_hot[..., labelled], weights, strict=True):
+        class_sizes = labels.sum(axis=1) @ labels
+        shown = class_sizes > 0
+        # A larger ridge on the rows of a large class keeps it from taking over.
+        ridges = _LABEL_RIDGE * class_sizes[shown] / class_sizes[shown].mean()
+        system = among[np.ix_(shown, shown)] + np.diag(ridges)
+        found[:, shown] = np.linalg.solve(system, labels[:, shown].T - 1 / len(labels)).T
+    return weights @ kernel

@@ -1,0 +1,71 @@
+"""The neighbour graph of the rows, and Poisson learning on it."""
+
+import numpy as np
+from scipy import sparse
+
+from rmtlearn._core.neighbours import nearest_neighbours, smallest_in_rows
+from rmtlearn._core.typing import Array, Matrix
+from rmtlearn.semi_supervised._labels import balanced_sources
+
+# The weight of an edge falls by this power of e from a row to its farthest neighbour.
+_WEIGHT_DECAY = 4
+# A first guess needs few digits.
+_TOLERANCE, _MAX_STEPS = 1e-2, 1000
+_TINY = np.finfo(np.float32).tiny
+
+
+def neighbour_weights(rows: Matrix, queries: Matrix | None = None) -> sparse.csr_array:
+    """Weights from each query, by default each row, to its nearest rows."""
+    n_rows = rows.shape[0]
+    return _weights(*nearest_neighbours(rows, _n_neighbours(n_rows), queries), n_rows)
+
+
+def angle_weights(gram: Array) -> sparse.csr_array:
+    """Weights from each row to those at the smallest angle. The Gram matrix is overwritten."""
+    lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-12 * gram.diagonal().max()))
+    gram /= -lengths
+    np.fill_diagonal(gram, np.inf)
+    neighbours, opposites = smallest_in_rows(gram, _n_neighbours(len(gram)))
+    return _weights(neighbours, np.maximum(1 + opposites / lengths[:, None], 0), len(gram))
+
+
+def poisson_scores(graph: sparse.csr_array, one_hot: Array, damping: float) -> Array:
+    """Solve ((1 + damping)·D − W) F = sources, for every label set (Calder et al., 2020).
+
+    The damping keeps the scores finite on a part of the graph that has no label.
+    """
+    scale = ((1 + damping) * graph.sum(axis=1)) ** -0.5
+    scaling = sparse.diags_array(scale)
+    sources = (balanced_sources(one_hot) * scale).reshape(-1, len(scale))
+    solution = _conjugate_gradients(scaling @ graph @ scaling, np.ascontiguousarray(sources.T))
+    # The peak at each source would swamp the spread of the other rows.
+    return solution.T.reshape(one_hot.shape) * (scale * (1 - one_hot.sum(axis=1, keepdims=True)))
+
+
+def _conjugate_gradients(walk: sparse.csr_array, sources: Array) -> Array:
+    """Solve (I − walk) F = sources for all columns at once, which SciPy's solver cannot."""
+    solution, residual, direction = np.zeros_like(sources), sources.copy(), sources.copy()
+    error = np.vdot(residual, residual)
+    goal = _TOLERANCE**2 * error
+    for _ in range(_MAX_STEPS):
+        image = direction - walk @ direction
+        step = error / np.vdot(direction, image)
+        solution += step * direction
+        residual -= step * image
+        error, previous = np.vdot(residual, residual), error
+        if error <= goal:
+            break
+        direction *= error / previous
+        direction += residual
+    return solution
+
+
+def _n_neighbours(n_rows: int) -> int:
+    # Ten would reach across the classes of a small set.
+    return min(10 if n_rows > 200 else 5, n_rows - 1)
+
+
+def _weights(neighbours: Array, distances: Array, n_rows: int) -> sparse.csr_array:
+    weights = np.exp(-_WEIGHT_DECAY * (distances / np.maximum(distances[:, -1:], _TINY)))
+    starts = np.arange(0, weights.size + 1, weights.shape[1])
+    return sparse.csr_array((weights.ravel(), neighbours.ravel(), starts), (len(weights), n_rows))
