@@ -1,0 +1,188 @@
+"""The error on new rows at every width, from the training rows alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from rmtlearn._core.calibration import without_mean_shift
+from rmtlearn._core.ridge import RidgePath
+from rmtlearn._core.targets import check_targets, encode_groups
+from rmtlearn._core.typing import Array
+from rmtlearn._core.validation import check_positive
+from rmtlearn.theory.random_features._kernels import checked_kernel
+from rmtlearn.theory.random_features._spectrum import effective_ridge
+
+# Effective ridges, in units of the kernel's trace: from interpolation to little but the mean.
+_RIDGES = np.logspace(-8, 1, 28)
+# Random directions that stand for the whole feature space when groups are left out.
+_PROBES = 16
+# Equally likely values of a Gaussian, to integrate over the score of the true class.
+_QUANTILES = special.ndtri((np.arange(40) + 0.5) / 40)
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    """The error to expect on new rows, against the width of the network.
+
+    Attributes
+    ----------
+    widths : array
+        The numbers of neurons.
+    error : array
+        The error at each width: a rate for classes, else a mean squared error.
+    squared_error : array
+        The mean squared error over the rows and the outputs, which tuning minimises.
+    alpha : array
+        The ridge at each width.
+    n_samples : int
+        The number of training rows that the curve describes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.theory.random_features import expected_kernel, learning_curve
+    >>> X = np.random.default_rng(0).standard_normal((100, 5))
+    >>> curve = learning_curve(expected_kernel(X), np.abs(X[:, 0]), widths=[20, np.inf])
+    >>> curve.n_samples, bool(curve.error[0] > curve.error[1])
+    (100, True)
+    """
+
+    widths: Array
+    error: Array
+    squared_error: Array
+    alpha: Array
+    n_samples: int
+
+
+def learning_curve(
+    kernel: ArrayLike,
+    y: ArrayLike,
+    *,
+    widths: ArrayLike,
+    alpha: ArrayLike | str = "auto",
+    groups: ArrayLike | None = None,
+    classes: bool = False,
+) -> LearningCurve:
+    """Predict the test error of a network with an intercept at every width, with no test set.
+
+    This applies `network_errors` to each training row in turn, left out. At a given effective
+    ridge only the variance depends on the width, so one eigendecomposition serves all widths.
+    With a small fixed ridge the curve peaks where the width equals the number of rows (double
+    descent); tuning removes the peak.
+
+    Parameters
+    ----------
+    kernel : array of shape (n, n)
+        The expected kernel of the training rows.
+    y : array of shape (n,) or (n, n_outputs)
+        Their targets.
+    widths : array
+        Numbers of neurons. With a tuned ridge, `np.inf` gives the limit.
+    alpha : "auto", float or array
+        "auto" tunes the ridge at each width. Otherwise one ridge, or one for each width.
+    groups : array of shape (n,), optional
+        Rows of a group are left out together. The variance is then estimated from 16 fixed
+        random directions.
+    classes : bool
+        Whether y has one column a class, holding 1 in the row's own and 0 elsewhere. `error` is
+        then the chance that another column scores higher, their noises being taken as independent.
+
+    Returns
+    -------
+    LearningCurve
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.theory.random_features import expected_kernel, learning_curve
+    >>> X = np.random.default_rng(0).standard_normal((100, 5))
+    >>> kernel, y = expected_kernel(X), np.sign(X[:, 0])
+    >>> curve = learning_curve(kernel, y, widths=[25, 50, 100, 200, 400], alpha=1e-4)
+    >>> int(curve.widths[curve.error.argmax()])
+    100
+    """
+    matrix, widths = checked_kernel(kernel), np.atleast_1d(widths)
+    if widths.dtype.kind not in "iuf" or widths.ndim != 1 or not (widths >= 1).all():
+        raise ValueError(f"widths must be numbers of neurons, at least 1 each; got {widths}.")
+    targets = check_targets(y, len(matrix)).reshape(len(matrix), -1)
+    groups = encode_groups(groups, len(matrix))
+    path = RidgePath.of_kernel(matrix)
+    tuned = isinstance(alpha, str) and alpha == "auto"
+    ridges = (path.trace or 1) * _RIDGES if tuned else _effective_ridges(path, widths, alpha)
+    law = _LeftOutLaw.of(path, targets, ridges, groups)
+    errors = np.array([law.squared_errors(width) for width in widths])
+    chosen = errors.argmin(axis=1) if tuned else np.arange(len(widths))
+    squared = errors[np.arange(len(widths)), chosen]
+    pairs = zip(chosen, widths, strict=True)
+    error = np.array([law.error_rate(*pair) for pair in pairs]) if classes else squared
+    alphas = ridges[chosen] * (widths - law.fitted_shares[chosen].sum(axis=1))
+    return LearningCurve(widths, error, squared, alphas, len(matrix))
+
+
+def _effective_ridges(path: RidgePath, widths: Array, alpha: ArrayLike) -> Array:
+    if np.isinf(widths).any():
+        raise ValueError('An infinite width needs alpha="auto".')
+    ridges = []
+    for width, ridge in np.broadcast(widths, alpha):
+        check_positive("alpha", ridge, auto=True)
+        ridges.append(effective_ridge(path.eigenvalues, n_components=int(width), alpha=ridge))
+    return np.array(ridges)
+
+
+@dataclass(frozen=True)
+class _LeftOutLaw:
+    """For each effective ridge (the first axis), what the left-out predictions' law depends on.
+
+    `novelty` is a row's squared distance, in feature space, from its reconstruction by the others,
+    and `energy` is the squared norm of each output's coefficients there.
+    """
+
+    targets: Array
+    groups: Array | None
+    residuals: Array
+    novelty: Array
+    energy: Array
+    fitted_shares: Array
+
+    @classmethod
+    def of(
+        cls, path: RidgePath, targets: Array, ridges: Array, groups: Array | None
+    ) -> "_LeftOutLaw":
+        values, k = path.eigenvalues, targets.shape[1]
+        inverse = 1 / (values + ridges[:, None])
+        if groups is None:
+            residuals, squares = path.loo_residuals(targets, ridges), np.square(path.vectors.T)
+            novelty = (values * inverse**2) @ squares / (inverse @ squares) ** 2
+        else:
+            signs = np.random.default_rng(0).choice([-1, 1], (len(values), _PROBES))
+            probes = path.vectors @ (np.sqrt(values)[:, None] * signs)
+            missed = path.loo_residuals(np.hstack([targets, probes]), ridges, groups)
+            residuals, novelty = missed[..., :k], np.square(missed[..., k:]).mean(axis=-1)
+        projected = path.vectors.T @ (targets - targets.mean(axis=0))
+        energy = (values * inverse**2) @ np.square(projected)
+        return cls(targets, groups, residuals, novelty, energy, values * inverse)
+
+    def squared_errors(self, width: float) -> Array:
+        """The error for each effective ridge; infinite for those too small to be had."""
+        variance = self.novelty.mean(axis=1) * self._noise(width).mean(axis=1)
+        errors = np.square(self.residuals).mean(axis=(1, 2)) + variance
+        # The margin admits the ridge of a network that interpolates, up to rounding.
+        return np.where(self.fitted_shares.sum(axis=1) < width * (1 + 1e-9), errors, np.inf)
+
+    def error_rate(self, ridge: int, width: float) -> float:
+        scores = without_mean_shift(self.targets - self.residuals[ridge], self.targets, self.groups)
+        variances = np.outer(self.novelty[ridge], self._noise(width)[ridge])
+        k = scores.shape[1]
+        own = self.targets.argmax(axis=1)[:, None] == np.arange(k)
+        # The scores of a row sum to 1. Independent noises give their differences the right
+        # variance once they are larger by this factor.
+        spreads = np.sqrt(variances * k / (k - 1)) + 1e-12
+        leads = (scores[own] + _QUANTILES[:, None] * spreads[own])[..., None] - scores
+        beaten = np.where(own, 1, special.ndtr(leads / spreads))
+        return float(1 - beaten.prod(axis=-1).mean())
+
+    def _noise(self, width: float) -> Array:
+        spare = width - np.square(self.fitted_shares).sum(axis=1, keepdims=True)
+        return self.energy / np.where(spare > 0, spare, np.inf)
