@@ -1,0 +1,71 @@
+"""The level of the noise under a spectrum that falls away smoothly, as real ones do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+
+from rmtlearn._core.typing import Array
+from rmtlearn.theory import marchenko_pastur
+
+# Weak signal lifts the bottom quarter of the spectrum least.
+_QUIET_SHARE = 0.25
+# The fit looks at the spectrum from this far off the real line, which hides single eigenvalues,
+# and leaves out the top tenth, where the signal follows no law.
+_PROBE_TILT, _PROBE_QUANTILES = 0.5, np.linspace(0.05, 0.9, 20)
+# A signal of finite variance decays at least as 1/rank; a slower one could pass for a floor.
+_DECAY_RANGE = (1.0, 4.0)
+_RANK_BINS = 150
+# Shrinking as if the noise were up to twice its true variance does no harm. This stays short of it.
+_SAFE_EXCESS = 1.6
+
+
+@dataclass(frozen=True)
+class NoiseFloor:
+    """Two estimates of the variance of the noise, from either side.
+
+    `upper` takes all weak components for noise. `lower` is what remains once the decay of the
+    signal is carried on through them.
+    """
+
+    lower: float
+    upper: float
+
+    @property
+    def clarity(self) -> float:
+        """1 if the spectrum ends in a flat floor of noise, and 0 if it never stops falling."""
+        return self.lower / self.upper
+
+    @property
+    def variance(self) -> float:
+        """The most that can be removed without leaving the data worse than they were."""
+        return min(self.upper, _SAFE_EXCESS * self.lower)
+
+
+def noise_floor(eigenvalues: Array, n: int, p: int) -> NoiseFloor:
+    """Bracket the noise of an n × p table from the eigenvalues of its sample covariance."""
+    count, longest = len(eigenvalues), max(n, p)
+    quiet = np.arange(max(int(_QUIET_SHARE * count), 1))
+    expected = marchenko_pastur(count / longest).ppf((quiet + 0.5) / count) * longest / n
+    upper = float(eigenvalues[::-1][quiet].sum() / expected.sum())
+    return NoiseFloor(upper * _floor_under_power_law(eigenvalues / upper, n, p), upper)
+
+
+def _floor_under_power_law(values: Array, n: int, p: int) -> float:
+    """Fit true eigenvalues t = floor + height · rank^−decay, and return the floor.
+
+    By the Marchenko–Pastur equation, Σ λ/(λ − z) = Σ t/(t + κ) with κ = −z/(1 − Σ λ/(λ − z)/n).
+    """
+    probes = np.quantile(values, _PROBE_QUANTILES) * (1 + 1j * _PROBE_TILT)
+    observed = (values / (values - probes[:, None])).sum(axis=1)
+    ridges = -probes / (1 - observed / n)
+    bounds = np.unique(np.geomspace(1, p + 1, _RANK_BINS).round())
+    ranks, sizes = (bounds[:-1] + bounds[1:] - 1) / 2 / len(values), np.diff(bounds)
+
+    def mismatch(parameters: Array) -> Array:
+        floor, height, decay = parameters
+        true = floor + height * ranks**-decay
+        return (((true / (true + ridges[:, None])) @ sizes - observed) / len(values)).view(float)
+
+    limits = ([0, 0, _DECAY_RANGE[0]], [1, np.inf, _DECAY_RANGE[1]])
+    return float(optimize.least_squares(mismatch, [0.7, 0.1, 1.5], bounds=limits).x[0])

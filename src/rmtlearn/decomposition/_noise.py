@@ -1,0 +1,101 @@
+"""Choose the account of the noise that fits: the same in every cell, or scaled by row and column."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rmtlearn._core.messages import progress
+from rmtlearn._core.typing import Array
+from rmtlearn.decomposition._floor import NoiseFloor, noise_floor
+from rmtlearn.decomposition._rank import (
+    RankTest,
+    against_any_noise,
+    against_white_noise,
+    is_noiseless,
+)
+from rmtlearn.decomposition._scaled import ScaledTable
+
+# Keeps the weight of a row that equals the mean, or stands wholly apart, finite.
+_LEVERAGE_MARGIN = 1e-12
+# Equalising always flattens a spectrum somewhat, and mistakes detail for noise where it does. The
+# plain table is preferred while its floor is at least this share as clear.
+_PLAIN_PREFERENCE = 0.5
+
+
+@dataclass(frozen=True)
+class NoiseFit:
+    """A table in the units that make its noise even, and the test of its rank."""
+
+    table: ScaledTable
+    test: RankTest
+    equalised: bool = False
+    variance_is_known: bool = False
+
+    @property
+    def name(self) -> str:
+        if self.test.variance == 0:
+            return "none"
+        if not self.test.is_white:
+            return "correlated"
+        return "heteroscedastic" if self.equalised else "white"
+
+    @cached_property
+    def floor(self) -> NoiseFloor:
+        if self.test.is_white or self.variance_is_known:
+            return NoiseFloor(self.test.variance, self.test.variance)
+        return noise_floor(self.table.eigenvalues, self.table.n, self.table.p)
+
+    def capped(self, rank: int, p_value: float) -> "NoiseFit":
+        """Count no more components than another test does."""
+        test = replace(self.test, p_value=max(self.test.p_value, p_value))
+        if rank < test.rank:
+            test = replace(test, rank=rank, edge=self.table.eigenvalues[rank])
+        return replace(self, test=test)
+
+
+def fit_white_noise(plain: ScaledTable, significance: float, variance: float | None) -> NoiseFit:
+    """Take the noise to be white, and of the given variance if there is one."""
+    test = against_white_noise(plain, significance, variance)
+    return NoiseFit(plain, test, variance_is_known=variance is not None)
+
+
+def fit_any_noise(plain: ScaledTable, significance: float) -> NoiseFit:
+    """Test the table as it is and with its noise equalised, and keep the simpler that fits."""
+    standard = plain.standardised()
+    # Columns in very different units can drown the small eigenvalues in rounding error.
+    plain_is_resolved = len(plain.eigenvalues) >= len(standard.eigenvalues)
+    if is_noiseless(standard):
+        return fit_white_noise(plain if plain_is_resolved else standard, significance, None)
+    progress("Equalising the noise of rows and columns")
+    table = equalise(standard)
+    del standard
+    scaled = NoiseFit(table, against_any_noise(table, significance), equalised=True)
+    if not plain_is_resolved:
+        return scaled
+    white = NoiseFit(plain, against_any_noise(plain, significance))
+    if white.test.is_white:
+        # A component that equalising removes was one noisy row, column or cell.
+        return white if white.test.rank <= scaled.test.max_rank else scaled
+    if scaled.test.is_white or white.floor.clarity <= _PLAIN_PREFERENCE * scaled.floor.clarity:
+        return scaled
+    return white.capped(scaled.test.rank, scaled.test.p_value)
+
+
+def equalise(standard: ScaledTable) -> ScaledTable:
+    """Scale each row and column by the part of it that the others cannot predict.
+
+    With leverage h, that part's variance is in proportion to h/(1 − h). The scales have a mean
+    square of 1, so that the noise keeps its mean variance in the units of X.
+    """
+    rows, columns = standard.leverages(float(np.median(standard.eigenvalues)))
+    varying = standard.varying
+    column_weights = np.zeros(len(varying))
+    column_weights[varying] = _weights(columns[varying], standard.column_weights[varying] ** -2)
+    return standard.reweighted(column_weights, _weights(rows, 1.0))
+
+
+def _weights(leverages: Array, variances: Array | float) -> Array:
+    leverages = np.clip(leverages, _LEVERAGE_MARGIN, 1 - _LEVERAGE_MARGIN)
+    noise = variances * leverages / (1 - leverages)
+    return np.sqrt(noise.mean() / noise)

@@ -1,0 +1,86 @@
+"""Test which eigenvalues stand above the noise, and whether the rest look like white noise."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rmtlearn._core.noise_edge import (
+    count_spikes,
+    largest_eigenvalue_law,
+    tracy_widom_cdf,
+    tracy_widom_threshold,
+)
+from rmtlearn.decomposition._scaled import ScaledTable
+from rmtlearn.theory import generalised_marchenko_pastur
+
+# White noise spreads its eigenvalues this many standard errors too widely once in 700 times.
+_MAX_MISFIT = 3.0
+
+
+@dataclass(frozen=True)
+class RankTest:
+    """How many eigenvalues pass `edge`, and how many would if the noise were known to be white.
+
+    `variance` is the mean variance left after `max_rank` components. `misfit` says, in standard
+    errors, how much more widely those eigenvalues spread than Marchenko–Pastur's.
+    """
+
+    rank: int
+    max_rank: int
+    edge: float
+    variance: float
+    misfit: float
+    p_value: float
+
+    @property
+    def is_white(self) -> bool:
+        return self.misfit <= _MAX_MISFIT
+
+
+def is_noiseless(table: ScaledTable) -> bool:
+    """Whether the table is exactly of low rank: half of its eigenvalues, or more, are 0."""
+    return len(table.eigenvalues) <= min(table.n, table.p) // 2
+
+
+def against_white_noise(
+    table: ScaledTable, significance: float, variance: float | None = None
+) -> RankTest:
+    """Test each eigenvalue in turn against noise of the given variance, or of all that is left."""
+    values, n, p = table.eigenvalues, table.n, table.p
+    if variance is None and is_noiseless(table):
+        return RankTest(len(values), len(values), 0.0, 0.0, 0.0, 0.0)
+    centre, scale = largest_eigenvalue_law(n, p)
+    top = values[0] * n / (variance or values.sum() / p)
+    if variance is None:
+        most = min(n, p) // 2  # the level of the noise cannot be told from less than half
+        passed, edge = count_spikes(n * values[: most + 1], n * values.sum(), n, p, significance)
+    else:
+        most, edge = min(n, p), variance * (centre + scale * tracy_widom_threshold(significance))
+        passed = int(np.sum(n * values > edge))
+    rank = min(passed, most)
+    rest, cells = values[rank:], (n - rank) * (p - rank)
+    spread = cells * np.sum((rest / rest.sum()) ** 2)
+    misfit = (spread - (n + p - 2 * rank + 1)) / 2 if passed <= most else np.inf
+    p_value = 1 - tracy_widom_cdf((top - centre) / scale) if min(n, p) > 1 else 1.0
+    return RankTest(rank, rank, edge / n, variance or n * rest.sum() / cells, misfit, p_value)
+
+
+def against_any_noise(table: ScaledTable, significance: float) -> RankTest:
+    """As above; but if what is left is not white, count only what independent columns cannot do.
+
+    That is parallel analysis, with the edge computed in place of shuffling the columns.
+    """
+    test = against_white_noise(table, significance)
+    if test.is_white:
+        return test
+    variances = table.squares[1][table.varying] / table.n
+    top = generalised_marchenko_pastur(table.p / table.n, variances).support()[1]
+    centre, scale = largest_eigenvalue_law(table.n, table.p)
+    edge = top * (1 + tracy_widom_threshold(significance) * scale / centre)
+    p_value = 1 - tracy_widom_cdf((table.eigenvalues[0] / top - 1) * centre / scale)
+    return replace(
+        test,
+        rank=min(test.rank, int(np.sum(table.eigenvalues > edge))),
+        edge=max(test.edge, edge),
+        p_value=max(test.p_value, p_value),
+    )

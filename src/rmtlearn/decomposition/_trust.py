@@ -1,0 +1,50 @@
+"""The reasons to doubt a decomposition."""
+
+import numpy as np
+
+from rmtlearn._core.messages import caution
+from rmtlearn._core.summary import count_of
+from rmtlearn._core.typing import Array
+from rmtlearn.decomposition._floor import NoiseFloor
+from rmtlearn.decomposition._noise import NoiseFit
+from rmtlearn.decomposition._scaled import ScaledTable
+
+# A row and a column that each hold this share of all variance share a cell with most of it.
+_GROSS_SHARE = 0.8
+# In a smaller table a dominant cell, or a repeated row, can be chance.
+_MIN_SIDE = 20
+# Below this, over three tenths of what looks like noise could as well be weak signal.
+_CLEAR_FLOOR = 0.7
+
+
+def check_fit(plain: ScaledTable, fit: NoiseFit, fingerprints: Array) -> None:
+    """Warn of a gross cell, of repeated rows, and of data with no noise at all."""
+    rows, columns = plain.squares
+    large = min(plain.n, plain.p) >= _MIN_SIDE
+    if large and min(rows.max(), columns.max()) > _GROSS_SHARE * rows.sum():
+        caution(
+            f"One cell, in row {rows.argmax()} and column {columns.argmax()} (counting from 0), "
+            "holds most of the table's variance, and spoils the result for its column. Correct "
+            "it, or remove its row."
+        )
+    if large and (repeats := len(fingerprints) - len(np.unique(fingerprints))):
+        caution(
+            f"The table has {count_of(repeats, 'exact copy', 'exact copies')} of other rows, and "
+            "a copy looks like structure. If they are not separate samples, remove them."
+        )
+    if fit.name == "none":
+        caution(
+            f"The table has rank {fit.test.rank} exactly, so there is no noise to test against or "
+            "remove. If it should be noisy, look for repeated or derived rows and columns."
+        )
+
+
+def check_denoising(floor: NoiseFloor) -> None:
+    """Warn if the noise that is about to be removed cannot be told from fine detail."""
+    if floor.lower < _CLEAR_FLOOR * floor.upper:
+        caution(
+            "The noise is hard to tell from fine detail: its variance could be anything up to "
+            f"{floor.upper:.3g}, and {floor.variance:.3g} was assumed. If it is under half of "
+            "that, denoising loses more than it gains. If you know the variance, give it "
+            "(noise_variance, or --noise-variance)."
+        )
