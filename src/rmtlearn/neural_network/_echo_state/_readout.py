@@ -1,0 +1,156 @@
+"""Ridge readouts, judged on stretches of time that they did not see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import linalg, optimize
+
+from rmtlearn._core.typing import Array
+
+# Folds are runs of consecutive steps: neighbouring rows overlap, so leaving one out flatters.
+_N_FOLDS = 5
+# The scan ends after this many penalties in a row at which nearly all outputs are clearly worse.
+_PATIENCE, _CLEARLY_WORSE, _NEARLY_ALL = 2, 1.02, 0.95
+
+
+@dataclass(frozen=True)
+class Readout:
+    """A linear map from features to outputs, with a free intercept."""
+
+    centre: Array
+    coefficients: Array
+
+    def predict(self, features: Array) -> Array:
+        return _centred(features, self.centre) @ self.coefficients
+
+
+@dataclass(frozen=True)
+class Leverage:
+    """How far a row lies from the training rows, in the directions that a readout relies on."""
+
+    centre: Array
+    cholesky: Array
+
+    def of(self, features: Array) -> Array:
+        rows = _centred(features, self.centre)
+        whitened = linalg.solve_triangular(self.cholesky, rows.T, lower=True, check_finite=False)
+        return np.einsum("ij,ij->j", whitened, whitened)
+
+
+class RidgeFolds:
+    """The normal equations of a regression, whole and with each fold left out.
+
+    `earlier` yields (features, targets) of older steps, which train every fold and test none.
+    """
+
+    def __init__(
+        self, features: Array, targets: Array, earlier: Iterable[tuple[Array, Array]] = ()
+    ) -> None:
+        self.centre, self.targets = features.mean(axis=0), targets
+        self.rows = _centred(features, self.centre)
+        self.folds = runs(len(targets), _N_FOLDS)
+        grams = [self.rows[fold].T @ self.rows[fold] for fold in self.folds]
+        crosses = [self.rows[fold].T @ targets[fold] for fold in self.folds]
+        self.gram, self.cross = np.sum(grams, axis=0), np.sum(crosses, axis=0)
+        for old_features, old_targets in earlier:
+            old_rows = _centred(old_features, self.centre)
+            self.gram += old_rows.T @ old_rows
+            self.cross += old_rows.T @ old_targets
+        self.fold_grams = [self.gram - gram for gram in grams]
+        self.fold_crosses = [self.cross - cross for cross in crosses]
+
+    def scan(self, penalties: Array) -> tuple[Array, Array]:
+        """Try each row of `penalties` in turn, as the ridge on each feature.
+
+        Return the best row for each output, and the out-of-fold residuals with it.
+        """
+        residuals = self._residuals(penalties[0])
+        least, chosen, stale = mean_square(residuals), np.zeros(residuals.shape[1], int), 0
+        for row in range(1, len(penalties)):
+            try:
+                trial = self._residuals(penalties[row])
+            except linalg.LinAlgError:  # the ridge has sunk below the rounding error
+                break
+            errors = mean_square(trial)
+            better = errors < least
+            np.copyto(residuals, trial, where=better)
+            least[better], chosen[better] = errors[better], row
+            stale = stale + 1 if np.mean(errors >= _CLEARLY_WORSE * least) >= _NEARLY_ALL else 0
+            if stale == _PATIENCE:
+                break
+        return chosen, residuals
+
+    def readout(self, penalties: Array, chosen: Array) -> Readout:
+        """Fit on all steps, each output with its chosen row of `penalties`."""
+        coefficients = np.empty_like(self.cross)
+        for row in np.unique(chosen):
+            outputs = chosen == row
+            coefficients[:, outputs] = _solve(self.gram, penalties[row], self.cross[:, outputs])
+        return Readout(self.centre, coefficients)
+
+    def leverage(self, penalty: Array) -> Leverage:
+        return Leverage(self.centre, _cholesky(self.gram, penalty))
+
+    def _residuals(self, penalty: Array) -> Array:
+        residuals = self.targets.copy()
+        for fold, gram, cross in zip(self.folds, self.fold_grams, self.fold_crosses, strict=True):
+            residuals[fold] -= self.rows[fold] @ _solve(gram, penalty, cross)
+        return residuals
+
+
+def mean_residuals(targets: Array) -> Array:
+    """The out-of-fold residuals of always guessing the mean."""
+    residuals, total = targets.copy(), targets.sum(axis=0)
+    for fold in runs(len(targets), _N_FOLDS):
+        residuals[fold] -= (total - targets[fold].sum(axis=0)) / (len(targets) - len(targets[fold]))
+    return residuals
+
+
+def blend(residuals: list[Array]) -> tuple[Array, Array]:
+    """Find, for each output, the weighted average of some models that errs least.
+
+    Return the weights, (n_models, n_outputs), and the residuals of the average.
+    """
+    n_outputs = residuals[0].shape[1]
+    weights = np.array([_best_average([part[:, j] for part in residuals]) for j in range(n_outputs)])
+    return weights.T, sum(map(np.multiply, weights.T, residuals), np.zeros_like(residuals[0]))
+
+
+def runs(n_steps: int, count: int) -> list[slice]:
+    """Cut the steps into `count` runs of about equal length."""
+    return [slice(*ends) for ends in pairwise(np.arange(count + 1) * n_steps // count)]
+
+
+def mean_square(values: Array) -> Array:
+    """The mean square of each column."""
+    return np.einsum("ij,ij->j", values, values) / len(values)
+
+
+def _best_average(residuals: list[Array]) -> Array:
+    columns = np.column_stack(residuals)
+    norms = np.linalg.norm(columns, axis=0)
+    if len(norms) == 1 or norms.min() == 0:
+        return np.eye(len(norms))[norms.argmin()]
+    # The extra row asks for a sum of 1. Missing that sum only scales the solution.
+    system = np.vstack([columns / norms, norms.min() / norms])
+    weights = optimize.nnls(system, np.eye(1, len(system), len(columns))[0])[0] / norms
+    return weights / weights.sum()
+
+
+def _centred(features: Array, centre: Array) -> Array:
+    """The centred features, and a last column of ones."""
+    rows = np.ones((len(features), len(centre) + 1))
+    np.subtract(features, centre, out=rows[:, :-1])
+    return rows
+
+
+def _cholesky(gram: Array, penalty: Array) -> Array:
+    system = gram.copy().T  # LAPACK works in place on this order
+    system[np.diag_indices(len(penalty))] += penalty
+    return linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)[0]
+
+
+def _solve(gram: Array, penalty: Array, cross: Array) -> Array:
+    return linalg.cho_solve((_cholesky(gram, penalty), True), cross, check_finite=False)
