@@ -21,7 +21,9 @@ _SUBSTEPS, _TRANSIENT = 10, 1000
 _NARMA_ESCAPE = 2.0
 
 
-def make_mackey_glass(n_samples: int = 2000, *, delay: int = 17, random_state: Seed = None) -> Array:
+def make_mackey_glass(
+    n_samples: int = 2000, *, delay: int = 17, random_state: Seed = None
+) -> Array:
     """Sample the Mackey–Glass (1977) equation x' = 0.2 x(t−τ) / (1 + x(t−τ)¹⁰) − 0.1 x.
 
     Parameters
@@ -171,7 +173,9 @@ def make_reservoir(
         check_fraction("radius", value)
     rng = as_generator(random_state)
     sizes = np.diff(np.round(n_units * np.cumsum(parts) / parts.sum()).astype(int), prepend=0)
-    blocks = [r * _unit_block(size, kind, rng) for r, size in zip(radii, sizes, strict=True) if size]
+    blocks = [
+        r * _unit_block(size, kind, rng) for r, size in zip(radii, sizes, strict=True) if size
+    ]
     direction = rng.standard_normal(n_units)
     return linalg.block_diag(*blocks), direction / np.linalg.norm(direction)
 

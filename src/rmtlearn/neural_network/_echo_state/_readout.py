@@ -13,6 +13,8 @@ from rmtlearn._core.typing import Array
 _N_FOLDS = 5
 # The scan ends after this many penalties in a row at which nearly all outputs are clearly worse.
 _PATIENCE, _CLEARLY_WORSE, _NEARLY_ALL = 2, 1.02, 0.95
+# Squared errors below this share of the variance are rounding, and count as equal.
+NEGLIGIBLE = 1e-14
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class RidgeFolds:
     ) -> None:
         self.centre, self.targets = features.mean(axis=0), targets
         self.rows = _centred(features, self.centre)
-        self.folds = runs(len(targets), _N_FOLDS)
+        self.folds = folds_of(len(targets))
         grams = [self.rows[fold].T @ self.rows[fold] for fold in self.folds]
         crosses = [self.rows[fold].T @ targets[fold] for fold in self.folds]
         self.gram, self.cross = np.sum(grams, axis=0), np.sum(crosses, axis=0)
@@ -103,7 +105,7 @@ class RidgeFolds:
 def mean_residuals(targets: Array) -> Array:
     """The out-of-fold residuals of always guessing the mean."""
     residuals, total = targets.copy(), targets.sum(axis=0)
-    for fold in runs(len(targets), _N_FOLDS):
+    for fold in folds_of(len(targets)):
         residuals[fold] -= (total - targets[fold].sum(axis=0)) / (len(targets) - len(targets[fold]))
     return residuals
 
@@ -114,8 +116,25 @@ def blend(residuals: list[Array]) -> tuple[Array, Array]:
     Return the weights, (n_models, n_outputs), and the residuals of the average.
     """
     n_outputs = residuals[0].shape[1]
-    weights = np.array([_best_average([part[:, j] for part in residuals]) for j in range(n_outputs)])
+    weights = np.array(
+        [_best_average([part[:, j] for part in residuals]) for j in range(n_outputs)]
+    )
     return weights.T, sum(map(np.multiply, weights.T, residuals), np.zeros_like(residuals[0]))
+
+
+def error_ratio(residuals: Array, others: Array) -> float:
+    """The mean squared error of one model over another's, as a geometric mean over the outputs."""
+    ratios = (mean_square(residuals) + NEGLIGIBLE) / (mean_square(others) + NEGLIGIBLE)
+    return float(np.exp(np.log(ratios).mean()))
+
+
+def spread_out(size: int, most: int) -> Array:
+    """At most `most` indices below `size`, evenly spaced."""
+    return np.linspace(0, size - 1, min(size, most)).round().astype(int)
+
+
+def folds_of(n_steps: int) -> list[slice]:
+    return runs(n_steps, _N_FOLDS)
 
 
 def runs(n_steps: int, count: int) -> list[slice]:

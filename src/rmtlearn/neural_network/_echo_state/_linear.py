@@ -1,0 +1,162 @@
+"""The linear parts of a network: what it falls back on wherever it has no experience."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from rmtlearn._core.eigen import PrincipalAxes
+from rmtlearn._core.messages import progress
+from rmtlearn._core.typing import Array
+from rmtlearn.neural_network._echo_state._memory import Memory, learn_memory
+from rmtlearn.neural_network._echo_state._readout import Readout, RidgeFolds
+from rmtlearn.neural_network._echo_state._steps import Stretch, Training
+
+# A ridge of 1 trusts the memory curve as it was fitted; the last one leaves only the mean.
+_RIDGES = np.logspace(0, 6, 13)
+# Lags of all inputs together. The search for the memory curve costs the cube of this.
+_LAG_BUDGET = 400
+# Inputs that are too many for long lags are also read through this many common factors.
+_N_FACTORS = 4
+# Lags of all the series' own models together; each keeps at least two years of months.
+_OWN_LAG_BUDGET, _LEAST_OWN_LAGS = 2000, 26
+_MOST_LAGS = 200
+
+
+class LinearPart(Protocol):
+    def predict(self, inputs: Array, count: int) -> Array:
+        """The outputs at the last `count` steps."""
+
+
+# Each part comes with its out-of-fold residuals.
+Candidates = dict[str, tuple[LinearPart, Array]]
+
+
+@dataclass(frozen=True)
+class LagModel:
+    """A ridge regression on the lags of the inputs, or of their projections on `axes`."""
+
+    axes: Array | None
+    memory: Memory
+    readout: Readout
+    ridge: float
+
+    def view(self, inputs: Array) -> Array:
+        return _projected(inputs, self.axes)
+
+    def features(self, inputs: Array, count: int) -> Array:
+        return self.memory.states(self.view(inputs), count)
+
+    def predict(self, inputs: Array, count: int) -> Array:
+        return self.readout.predict(self.features(inputs, count))
+
+    @property
+    def memory_curve(self) -> Array:
+        """The prior variance of each lag of each input."""
+        return self.memory.curve if self.axes is None else self.axes**2 @ self.memory.curve
+
+
+@dataclass(frozen=True)
+class OwnPast:
+    """For each series a model of its own lags, or of its own changes from step to step."""
+
+    models: list[LagModel]
+    changes: bool
+
+    def predict(self, inputs: Array, count: int) -> Array:
+        own = _changes(inputs) if self.changes else inputs
+        each = [model.predict(own[:, [j]], count) for j, model in enumerate(self.models)]
+        start = inputs[-count:, None] if self.changes else 0
+        return (start + np.stack(each, axis=-1)).reshape(count, -1)
+
+
+@dataclass(frozen=True)
+class LastValue:
+    """Every series stays where it is."""
+
+    horizon: int
+
+    def predict(self, inputs: Array, count: int) -> Array:
+        return np.tile(inputs[-count:], self.horizon)
+
+
+def longest_lag(n_steps: int) -> int:
+    """A tenth of the steps; a quarter if they are few, so that a short series shows its seasons."""
+    return max(1, min(_MOST_LAGS, max(n_steps // 10, min(n_steps // 4, _LEAST_OWN_LAGS))))
+
+
+def lag_models(
+    training: Training, n_lags: int, *, fixed: bool
+) -> dict[str, tuple[LagModel, Array]]:
+    """Regress on the lags of all inputs, and on longer lags of their common factors.
+
+    Unless `fixed`, `n_lags` is cut to what the number of inputs allows.
+    """
+    inputs = training.latest.inputs
+    views: dict[str, Array | None] = {"lags": None}
+    if inputs.shape[1] > 2 * _N_FACTORS:
+        principal = PrincipalAxes.of(inputs, _LAG_BUDGET)
+        if len(principal.eigenvalues):
+            axes = principal.right / np.sqrt(principal.eigenvalues[0] / len(inputs))
+            views = {"lags": axes if inputs.shape[1] > _LAG_BUDGET else None}
+            views["lags of common factors"] = axes[:, :_N_FACTORS]
+    models = {}
+    for name, view in views.items():
+        affordable = max(1, _LAG_BUDGET // (inputs if view is None else view).shape[1])
+        models[name] = _fit_lag_model(training, n_lags if fixed else min(n_lags, affordable), view)
+    return models
+
+
+def own_past_models(stretch: Stretch, n_lags: int, *, fixed: bool) -> Candidates:
+    """The parts that only a forecast has, as its targets are the inputs' own future.
+
+    Changes serve a series that trends or wanders, and so has no mean to return to.
+    """
+    count, n_series = len(stretch), stretch.inputs.shape[1]
+    if not fixed:
+        n_lags = min(n_lags, max(_LEAST_OWN_LAGS, _OWN_LAG_BUDGET // n_series))
+    last_value = LastValue(stretch.targets.shape[1] // n_series)
+    moves = stretch.targets - last_value.predict(stretch.inputs, count)
+    parts: Candidates = {"last value": (last_value, moves)}
+    parts["own changes"] = _fit_own_past(_changes(stretch.inputs), moves, n_lags, changes=True)
+    if n_series > 1:
+        parts["own lags"] = _fit_own_past(stretch.inputs, stretch.targets, n_lags, changes=False)
+    return parts
+
+
+def _fit_own_past(
+    inputs: Array, targets: Array, n_lags: int, *, changes: bool
+) -> tuple[OwnPast, Array]:
+    n_series, models, residuals = inputs.shape[1], [], np.empty_like(targets)
+    for j in range(n_series):
+        progress(f"Fitting series {j + 1:,} on its own {'changes' if changes else 'lags'}")
+        own = Training(Stretch(inputs[:, [j]], targets[:, j::n_series].copy()))
+        model, residuals[:, j::n_series] = _fit_lag_model(own, n_lags)
+        models.append(model)
+    return OwnPast(models, changes), residuals
+
+
+def _fit_lag_model(
+    training: Training, n_lags: int, axes: Array | None = None
+) -> tuple[LagModel, Array]:
+    latest = training.latest
+    memory = learn_memory(_projected(latest.inputs, axes), latest.targets, n_lags)
+
+    def features(inputs: Array, count: int) -> Array:
+        return memory.states(_projected(inputs, axes), count)
+
+    folds = RidgeFolds(
+        features(latest.inputs, len(latest)), latest.targets, training.rows(features)
+    )
+    penalties = np.outer(_RIDGES, np.ones(memory.filters.shape[1]))
+    chosen, residuals = folds.scan(penalties)
+    ridge = float(np.median(_RIDGES[chosen]))
+    return LagModel(axes, memory, folds.readout(penalties, chosen), ridge), residuals
+
+
+def _projected(inputs: Array, axes: Array | None) -> Array:
+    return inputs if axes is None else inputs @ axes
+
+
+def _changes(inputs: Array) -> Array:
+    return np.diff(inputs, axis=0, prepend=inputs[:1])

@@ -1,0 +1,94 @@
+"""Tests and intervals from out-of-fold residuals, which are correlated in time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, signal, stats
+
+from rmtlearn._core.typing import Array
+from rmtlearn.neural_network._echo_state._readout import NEGLIGIBLE, runs
+
+# Means over runs of steps are nearly independent even when single steps are not.
+_N_BATCHES = 10
+_ERROR_INTERVAL_LEVEL = 0.95
+# The width of an interval may follow how rough the last 10 or so steps were, or the last 50.
+_ROUGHNESS_SPANS = (10, 50)
+# However calm the recent past, an interval keeps this share of its average width.
+_LEAST_WIDTH = 0.2
+
+
+def p_value_of_gain(residuals: Array, others: Array) -> float:
+    """Test, over batches of steps, that `residuals` are no smaller than `others`."""
+    gains = np.log(_batch_errors(others) + NEGLIGIBLE) - np.log(
+        _batch_errors(residuals) + NEGLIGIBLE
+    )
+    # Two fits of the same model differ by rounding, which can favour either one in every batch.
+    if gains.mean() < 1e-6:
+        return 1.0
+    return float(stats.t.sf(gains.mean() / max(stats.sem(gains), 1e-12), len(gains) - 1))
+
+
+def error_interval(residuals: Array) -> tuple[float, float]:
+    """A 95% interval for the mean squared error, from its spread between batches of steps."""
+    errors = _batch_errors(residuals)
+    error = float(np.mean(residuals**2))
+    if error == 0:
+        return 0.0, 0.0
+    quantile = stats.t.ppf((1 + _ERROR_INTERVAL_LEVEL) / 2, len(errors) - 1)
+    factor = float(np.exp(quantile * stats.sem(errors / errors.mean())))
+    return error / factor, error * factor
+
+
+def roughness(inputs: Array, count: int) -> Array:
+    """Fading means of each input's absolute change at the last steps: (count, n_inputs, spans)."""
+    changes = np.abs(np.diff(inputs, axis=0, prepend=inputs[:1]))
+    means = []
+    for span in _ROUGHNESS_SPANS:
+        fading = [1, 1 / span - 1]
+        total = signal.lfilter([1], fading, changes, axis=0)[-count:]
+        means.append(total / signal.lfilter([1], fading, np.ones(len(inputs)))[-count:, None])
+    return np.stack(means, axis=-1)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The errors of one output: a size that follows the level and the roughness, times a score.
+
+    `scores` are the out-of-fold residuals over their sizes. Their quantiles give the intervals.
+    """
+
+    extent: tuple[float, float]
+    coefficients: Array
+    least_size: float
+    scores: Array
+
+    @classmethod
+    def fit(cls, outputs: Array, rough: Array, residuals: Array) -> "Band":
+        extent, sizes = (outputs.min(), outputs.max()), np.abs(residuals)
+        drivers = _drivers(outputs, rough, extent)
+        least = max(_LEAST_WIDTH * sizes.mean(), 1e-30)
+        expected = np.ones_like(sizes)
+        for _ in range(2):  # the second pass gives calm steps the weight that they deserve
+            coefficients = optimize.nnls(drivers / expected[:, None], sizes / expected)[0]
+            expected = np.maximum(drivers @ coefficients, least)
+        return cls(extent, coefficients, least, residuals / expected)
+
+    def bounds(self, outputs: Array, rough: Array, level: float) -> Array:
+        """The lower and the upper bound around each output, (2, count)."""
+        sizes = np.maximum(
+            _drivers(outputs, rough, self.extent) @ self.coefficients, self.least_size
+        )
+        # These quantiles cover a new score with the stated probability at any sample size.
+        ends = np.quantile(self.scores, [(1 - level) / 2, (1 + level) / 2], method="weibull")
+        return outputs + np.outer([min(ends[0], 0), max(ends[1], 0)], sizes)
+
+
+def _drivers(outputs: Array, rough: Array, extent: tuple[float, float]) -> Array:
+    """Non-negative things that an error may grow with."""
+    high, low = np.maximum(outputs - extent[0], 0), np.maximum(extent[1] - outputs, 0)
+    return np.column_stack([np.ones(len(outputs)), high, low, rough])
+
+
+def _batch_errors(residuals: Array) -> Array:
+    batches = runs(len(residuals), min(_N_BATCHES, len(residuals)))
+    return np.array([np.mean(residuals[batch] ** 2) for batch in batches])
