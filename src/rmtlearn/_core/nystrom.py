@@ -1,5 +1,6 @@
 """A Gaussian kernel on many rows, through its columns at a few landmark rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +11,14 @@ from rmtlearn._core.blocks import map_rows
 from rmtlearn._core.neighbours import squared_distances
 from rmtlearn._core.typing import Array, Matrix
 
+_Distances = Callable[[Matrix, Matrix | None], Array]
 
-def gaussian_kernel(rows: Matrix, others: Matrix | None, gamma: float) -> Array:
+
+def gaussian_kernel(
+    rows: Matrix, others: Matrix | None, gamma: float, distances: _Distances = squared_distances
+) -> Array:
     """exp(−gamma·‖row − other‖²) for float rows, built in one array. Centre dense rows first."""
-    kernel = squared_distances(rows, others)
+    kernel = distances(rows, others)
     kernel *= -gamma
     return np.exp(kernel, out=kernel)
 
@@ -28,14 +33,15 @@ class Nystrom:
 
     landmarks: Matrix
     gamma: float
+    distances: _Distances = squared_distances
 
     def columns(self, block: Matrix) -> Array:
         """K_nm for one block of rows."""
-        return gaussian_kernel(block, self.landmarks, self.gamma)
+        return gaussian_kernel(block, self.landmarks, self.gamma, self.distances)
 
     def penalty(self) -> Array:
         """K_mm, with the least jitter that outweighs its rounding errors."""
-        kernel = gaussian_kernel(self.landmarks, None, self.gamma)
+        kernel = gaussian_kernel(self.landmarks, None, self.gamma, self.distances)
         size, precision = len(kernel), np.finfo(kernel.dtype).eps
         kernel[np.diag_indices(size)] += max(size * precision, np.sqrt(precision))
         return kernel

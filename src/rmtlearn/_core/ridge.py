@@ -7,7 +7,7 @@ matrix that turns targets into residuals, a refit without the rows G misses them
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,7 +54,8 @@ class RidgePath:
 
     def dual_coef(self, targets: Array, alpha: float) -> Array:
         """A, (n, k), with B = ΦᵀA for centred Φ. The intercept makes the fit meet the means."""
-        return self.vectors @ (self._project(targets) / (self.eigenvalues + alpha)[:, None])
+        dual = self.vectors @ (self._project(targets) / (self.eigenvalues + alpha)[:, None])
+        return dual - dual.mean(axis=0)  # zero but for rounding, which a mean of Φ would magnify
 
     def loo_residuals(
         self, targets: Array, alphas: ArrayLike, groups: Array | None = None
@@ -116,8 +117,10 @@ class RidgeSystem:
     def solve(self, targets: Array) -> tuple[Array, Array]:
         """The dual coefficients A (n, k) and intercepts b (k,): predict with kernel·A + b."""
         intercept = self._balance @ targets / self._balance.sum()
-        centred = (targets - intercept).astype(self._inverse_factor.dtype)
-        return self._inverse_factor.T @ (self._inverse_factor @ centred), intercept
+        factor = self._inverse_factor
+        times = partial(linalg.get_blas_funcs("trmm", (factor,)), 1.0, factor, lower=True)
+        half = times(np.asarray(targets - intercept, factor.dtype, order="F"), overwrite_b=True)
+        return times(half, trans_a=True, overwrite_b=True), intercept
 
     def loo_residuals(self, targets: Array, groups: Array | None = None) -> Array:
         """Targets less left-out predictions, (n, k)."""

@@ -34,7 +34,11 @@ class StreamedRidge:
     def of(cls, moments: Moments, n_outputs: int, penalty: Array | None = None) -> "StreamedRidge":
         """The last `n_outputs` columns are the targets. A `penalty` P makes the ridge α·tr BᵀPB."""
         scatter = moments.scatter[:-n_outputs, :-n_outputs]
-        driver = "evd" if penalty is None else "gvd"
+        driver = "evd"
+        if penalty is not None:
+            # Where the penalty is nearly singular, only this outweighs the scatter's rounding.
+            jitter = 4 * np.finfo(scatter.dtype).eps * np.trace(scatter)
+            scatter, driver = scatter + jitter * np.eye(len(scatter)), "gvd"
         values, axes = linalg.eigh(scatter, penalty, driver=driver, check_finite=False)
         return cls(moments, np.maximum(values, 0), axes)
 

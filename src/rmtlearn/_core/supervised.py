@@ -18,16 +18,12 @@ from rmtlearn._core.blocks import map_rows
 from rmtlearn._core.calibration import Calibration
 from rmtlearn._core.messages import caution, progress
 from rmtlearn._core.partitions import one_hot
-from rmtlearn._core.permutation import SMALLEST_P_VALUE
+from rmtlearn._core.permutation import SMALLEST_P_VALUE, is_overwhelming
 from rmtlearn._core.summary import Summary
 from rmtlearn._core.supervised_summary import SIGNIFICANCE, Description
 from rmtlearn._core.targets import caution_if_serial, check_targets, encode_labels
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn._core.validation import check_fraction, check_matrix
-
-# Independent rows times the share of variance explained. Chance gives about 1, so past this the
-# permutation test could only return its smallest value.
-_OVERWHELMING_EVIDENCE = 50
 
 
 class TuningPath(TypedDict):
@@ -64,7 +60,7 @@ class SupervisedModel(BaseEstimator):
     def _test(self, predictions: Array, targets: Array, p_value: Callable[[], float]) -> None:
         total = np.var(targets, axis=0).sum()
         explained = 1 - np.square(targets - predictions).sum(axis=1).mean() / total if total else 0
-        if explained * (self._n_groups or len(targets)) >= _OVERWHELMING_EVIDENCE:
+        if is_overwhelming(explained, self._n_groups or len(targets)):
             self.p_value_ = SMALLEST_P_VALUE
             return
         progress("Testing against shuffled targets")

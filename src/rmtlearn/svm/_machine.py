@@ -1,0 +1,105 @@
+"""The final fit with one kernel: exact, or on landmark rows when there are many."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from rmtlearn._core.blocks import map_rows, take_rows
+from rmtlearn._core.memory import require_memory
+from rmtlearn._core.messages import progress
+from rmtlearn._core.nystrom import Nystrom, gaussian_kernel
+from rmtlearn._core.ridge import RidgeSystem
+from rmtlearn._core.streamed_ridge import StreamedRidge, joint_moments
+from rmtlearn._core.targets import sample_groups
+from rmtlearn._core.typing import Array, Matrix
+from rmtlearn.svm._views import View
+
+# Single precision halves time and memory. It is used where that matters, and where n / alpha, a
+# bound on the condition number, leaves the scores three digits.
+_MIN_ROWS_FOR_SINGLE, _MAX_SINGLE_CONDITION = 500, 2e6
+# Enough to know an error rate to within a point.
+_ROWS_ASSESSED = 8000
+# All rows may favour another ridge than the sample that chose the kernel; trying these is free.
+_RIDGE_FACTORS = np.logspace(-2, 1, 7)
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Scores k(x, support)·dual_coef + intercept; the support is the kernel's landmarks."""
+
+    view: View
+    kernel: Nystrom
+    alpha: float
+    dual_coef: Array
+    intercept: Array
+
+    def scores(self, block: Matrix) -> Array:
+        return _columns(self.view, self.kernel, block) @ self.dual_coef + self.intercept
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The left-out predictions of some rows of X, and those rows' groups."""
+
+    rows: Array
+    predictions: Array
+    groups: Array | None
+
+
+def fit_exactly(
+    X: Matrix, targets: Array, groups: Array | None, view: View, gamma: float, alpha: float
+) -> tuple[Machine, LeftOut]:
+    """One Cholesky factorisation of the n × n kernel."""
+    n = len(targets)
+    progress(f"Fitting on all {n:,} rows")
+    single = _MIN_ROWS_FOR_SINGLE < n < _MAX_SINGLE_CONDITION * alpha
+    rows = view.embed(X, np.float32 if single else np.float64, seen=True)
+    require_memory(rows.dtype.itemsize * n**2, f"The kernel of {n:,} rows", "Set n_landmarks.")
+    kernel = gaussian_kernel(rows, None, gamma, view.distances)
+    column_means = kernel.mean(axis=0, dtype=float)
+    system = RidgeSystem.of(kernel, alpha, overwrite=True)
+    mean = targets.mean(axis=0)
+    spread = np.abs(targets - mean).max() or 1.0
+    standard = (targets - mean) / spread
+    dual_coef = spread * system.solve(standard)[0]
+    # The optimum has both of these properties; imposing them cancels most of the rounding error.
+    dual_coef -= dual_coef.mean(axis=0)
+    intercept = mean - column_means @ dual_coef
+    machine = Machine(view, Nystrom(rows, gamma, view.distances), alpha, dual_coef, intercept)
+    predictions = targets - spread * system.loo_residuals(standard, groups)
+    return machine, LeftOut(np.arange(n), predictions, groups)
+
+
+def fit_on_landmarks(
+    X: Matrix,
+    targets: Array,
+    groups: Array | None,
+    view: View,
+    gamma: float,
+    alpha: float,
+    *,
+    landmarks: Matrix,
+    retune: bool,
+    rng: np.random.Generator,
+) -> tuple[Machine, LeftOut]:
+    """Nyström's method: one pass over X by blocks, and memory that does not grow with n."""
+    (n, k), width = targets.shape, landmarks.shape[0]
+    require_memory(8 * 8 * width**2, f"A fit on {width:,} landmarks", "Lower n_landmarks.")
+    kernel = Nystrom(view.embed(landmarks, np.float64, seen=True), gamma, view.distances)
+    columns = partial(_columns, view, kernel)
+    progress(f"Comparing all {n:,} rows with {width:,} landmarks")
+    moments = joint_moments(columns, X, targets, width=width)
+    progress("Solving for the landmarks' coefficients")
+    ridge = StreamedRidge.of(moments, k, kernel.penalty())
+    if retune:
+        alpha *= float(_RIDGE_FACTORS[ridge.generalised_errors(alpha * _RIDGE_FACTORS).argmin()])
+    progress("Predicting rows left out")
+    rows, groups = sample_groups(n, groups, _ROWS_ASSESSED, rng)
+    features = map_rows(columns, take_rows(X, rows), width=width)
+    predictions = targets[rows] - ridge.loo_residuals(features, targets[rows], alpha, groups)
+    return Machine(view, kernel, alpha, *ridge.solve(alpha)), LeftOut(rows, predictions, groups)
+
+
+def _columns(view: View, kernel: Nystrom, block: Matrix) -> Array:
+    return kernel.columns(view.embed(block, np.float64))
