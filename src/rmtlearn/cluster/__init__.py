@@ -1,4 +1,5 @@
-"""Spectral clustering."""
+"""Spectral clustering: one estimator that tunes itself, and the textbook method."""
 
-from rmtlearn.cluster._adaptive import *  # noqa: F403
-from rmtlearn.cluster._kernel import *  # noqa: F403
+from rmtlearn.cluster._adaptive.estimator import AdaptiveSpectralClustering
+
+__all__ = ["AdaptiveSpectralClustering"]

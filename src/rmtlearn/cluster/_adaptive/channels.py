@@ -1,0 +1,155 @@
+"""Coordinates for classes that differ in something other than direction.
+
+In high dimension a kernel sees three things: the means, the traces of the covariances, and their
+shapes. Directions carry the first. Here are the other two, and the level along the mean row, which
+is the one difference in means that directions cannot see.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rmtlearn._core.eigen import top_eigenpairs
+from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.typing import Array, Matrix
+from rmtlearn.cluster._adaptive.coordinates import (
+    Principal,
+    Projection,
+    WorkingForm,
+    centred_products,
+    centred_squares,
+    column_means,
+)
+from rmtlearn.cluster._adaptive.gap import gaps
+
+_NAMES = ("level", "spread", "shape", "shape", "shape")
+# Shapes of smooth signals lie on a ring, and a ring's coordinate has this gap with no groups in it.
+_RING_GAP = 0.56
+_SYMMETRY_ROWS = 300
+# Signals around a common mean score above 0.84; images and text stay below 0.75.
+_SYMMETRY_THRESHOLD = 0.8
+# A coordinate is news if the leading directions explain less of it than this, beyond chance.
+_MAX_EXPLAINED = 0.3
+_MAX_EXPLAINING_DIRECTIONS = 20
+# A coordinate is weighted by exp(gap), which is capped so that one cannot drown the others.
+_MAX_WEIGHTED_GAP = 2.0
+_TINY = 1e-30
+
+
+def is_symmetric(rows: Matrix, rng: np.random.Generator) -> bool:
+    """Whether centred rows have near opposites as often as near copies.
+
+    Gaussian classes, and any classes that share a mean, do.
+    """
+    some = rows[rng.permutation(rows.shape[0])[:_SYMMETRY_ROWS]]
+    cosines = _cosines(some, some, column_means(some))
+    np.fill_diagonal(cosines, 0)
+    to_copy, to_opposite = 1 - cosines.max(axis=1), 1 + cosines.min(axis=1)
+    return bool(to_copy.mean() > _SYMMETRY_THRESHOLD * to_opposite.mean())
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Extends the eigenvectors of the squared cosines to new rows (Nyström's formula)."""
+
+    rows: Matrix
+    weights: Array
+    offsets: Array
+
+    @classmethod
+    def of(cls, rows: Matrix, mean: Array, count: int) -> tuple["Shapes", Array]:
+        """Return the map, and the shape coordinates of `rows` themselves."""
+        kernel = _cosines(rows, rows, mean) ** 2
+        np.fill_diagonal(kernel, 0)
+        row_means = kernel.sum(axis=1) / (len(kernel) - 1)
+        np.fill_diagonal(kernel, row_means)  # the true diagonal of 1 is noise to the eigenvectors
+        kernel -= row_means
+        kernel -= (row_means - row_means.mean())[:, None]
+        values, vectors = top_eigenpairs(kernel, count)
+        weights = vectors / np.maximum(values, 1e-12)
+        return cls(rows, weights, row_means @ weights), vectors
+
+    def __call__(self, rows: Matrix, mean: Array) -> Array:
+        return _cosines(rows, self.rows, mean) ** 2 @ self.weights - self.offsets
+
+
+@dataclass(frozen=True)
+class Channels:
+    """Maps a row to its admitted coordinates, each weighted by how clearly it splits."""
+
+    form: WorkingForm
+    mean: Array
+    shapes: Shapes | None
+    directions: Projection
+    columns: Array
+    weights: Array
+
+    def __call__(self, rows: Matrix) -> Array:
+        rows = self.form.stabilised(rows)
+        shapes = np.zeros((rows.shape[0], len(_NAMES) - 2))
+        if self.shapes is not None:
+            shapes = self.shapes(rows, self.mean)
+        every = np.hstack([_level_and_spread(rows, self.mean), shapes, self.directions(unit_rows(rows))])
+        return every[:, self.columns] * self.weights
+
+    @property
+    def names(self) -> list[str]:
+        named = (_NAMES[column] if column < len(_NAMES) else "mean" for column in self.columns)
+        return list(dict.fromkeys("mean" if name == "level" else name for name in named))
+
+
+def admit_channels(
+    rows: Matrix, form: WorkingForm, directions: Principal, n_clusters: int
+) -> tuple[Channels, Array] | None:
+    """Return the coordinates that split better than the directions do, if there are any.
+
+    `rows` are stabilised. The result is the map for new rows, and the points of these.
+    """
+    n, n_spikes, mean = rows.shape[0], directions.spikes[0], column_means(rows)
+    shapes, shape_scores = Shapes.of(rows, mean, len(_NAMES) - 2)
+    leading = directions.scores[:, :n_clusters]
+    every = np.hstack([_level_and_spread(rows, mean), shape_scores, leading])
+    every_gap = gaps(every)
+    own_gaps, leading_gaps = np.split(every_gap, [len(_NAMES)])
+
+    bar = 3 / np.sqrt(n)  # three standard errors
+    margins = own_gaps - _RING_GAP * (np.array(_NAMES) == "shape")
+    margins[2 + n_clusters - 1 :] = -np.inf  # k classes span k − 1 shapes
+    admitted = (margins > bar) & _is_news(every[:, : len(_NAMES)], directions)
+    if n_spikes >= n_clusters - 1:
+        admitted &= own_gaps > leading_gaps.max(initial=-np.inf)
+    if n_spikes == 0:
+        admitted[margins.argmax()] = True
+    if not admitted.any():
+        return None
+
+    useful = np.arange(len(leading_gaps)) < min(n_spikes, n_clusters - 1)
+    useful &= (leading_gaps > bar) | (n_spikes < n_clusters)
+    columns = np.flatnonzero(np.append(admitted, useful))
+    weights = np.exp(np.clip(every_gap[columns], 0, _MAX_WEIGHTED_GAP))
+    weights /= every[:, columns].std(axis=0) + _TINY
+    projection = directions.projection(np.ones(leading.shape[1], np.float32))
+    kept_shapes = shapes if admitted[2:].any() else None
+    channels = Channels(form, mean, kept_shapes, projection, columns, weights)
+    return channels, every[:, columns] * weights
+
+
+def _level_and_spread(rows: Matrix, mean: Array) -> Array:
+    spread = np.log(centred_squares(rows, mean) + _TINY)
+    return np.column_stack([rows @ mean - mean @ mean, spread])
+
+
+def _cosines(rows: Matrix, others: Matrix, mean: Array) -> Array:
+    products = centred_products(rows, others, mean)
+    products /= np.sqrt(centred_squares(rows, mean) + _TINY)[:, None]
+    products /= np.sqrt(centred_squares(others, mean) + _TINY)
+    return products
+
+
+def _is_news(coordinates: Array, directions: Principal) -> Array:
+    """Whether each coordinate is more than a by-product of the differences in direction."""
+    n = len(coordinates)
+    count = min(directions.spikes[0], n // 8, _MAX_EXPLAINING_DIRECTIONS)
+    units = unit_rows((coordinates - coordinates.mean(axis=0)).T)
+    explained = np.sum((units @ directions.scores[:, :count]) ** 2, axis=1)
+    return explained < _MAX_EXPLAINED + (1 - _MAX_EXPLAINED) * count / n

@@ -1,0 +1,203 @@
+"""The three ways to cluster, and the choice between them.
+
+A route has `points`, the coordinates of the sampled rows; `place`, which maps new rows to them;
+`signals`, what the clusters differ in; and it can weigh numbers of clusters and make a cut.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from rmtlearn._core.rows import squared_norms, unit_rows
+from rmtlearn._core.typing import Array, Matrix
+from rmtlearn.cluster._adaptive.channels import Channels, admit_channels, is_symmetric
+from rmtlearn.cluster._adaptive.coordinates import (
+    MIN_ANGULAR_FEATURES,
+    Directions,
+    Principal,
+    Projection,
+    WorkingForm,
+    centred,
+    column_means,
+)
+from rmtlearn.cluster._adaptive.cuts import Cut, cut_graph, cut_points, flattened, refined
+from rmtlearn.cluster._adaptive.evidence import eigengap_evidence, mixture_evidence
+from rmtlearn.cluster._adaptive.gap import gaps
+from rmtlearn.cluster._adaptive.graph import mutual_graph, neighbour_count, pieces, votes
+
+# With fewer rows there are too few neighbours to make a graph of.
+_MIN_GRAPH_ROWS = 12
+# Row lengths with a gap this large may hide groups that directions would merge.
+_CLEAR_LENGTH_GAP = 0.5
+# An eigenvalue this many times the one before it is more than a line (4) or a sheet can give.
+_DECISIVE_EIGENGAP = np.log(8)
+# Laplacian eigenvalues that count as zero: shapes in few dimensions have far smaller ones.
+_DISTANCE_FLOOR, _DIRECTION_FLOOR = 1e-4, 0.02
+
+
+class Sample:
+    """The distinct sampled rows, and what is computed from them for more than one route."""
+
+    def __init__(self, raw: Matrix, max_clusters: int, rng: np.random.Generator) -> None:
+        self.form = WorkingForm.of(raw)
+        self.rows = self.form(raw)
+        self.max_clusters = max_clusters
+        self.rng = rng
+
+    @cached_property
+    def stabilised(self) -> Matrix:
+        return self.form.stabilised(self.rows)
+
+    @cached_property
+    def plain(self) -> Principal:
+        return Principal.leading(self.rows, self.max_clusters)
+
+    @cached_property
+    def directions(self) -> Principal:
+        return Principal.leading(unit_rows(self.stabilised), self.max_clusters)
+
+    @cached_property
+    def symmetric(self) -> bool:
+        return is_symmetric(self.stabilised, self.rng)
+
+
+@dataclass
+class DistanceRoute:
+    """Plain distances: for few features, few rows, or groups that lie far apart."""
+
+    sample: Sample
+    n_clusters: int
+    signals = ("distance",)
+
+    @property
+    def principal(self) -> Principal:
+        return self.sample.plain
+
+    @cached_property
+    def place(self) -> Projection:
+        lengths = np.sqrt(self.principal.eigenvalues)
+        if self.sample.rows.shape[1] < MIN_ANGULAR_FEATURES:
+            return Projection(self.principal.mean, np.eye(self.sample.rows.shape[1], dtype="f4"))
+        return self.principal.projection(lengths)
+
+    @cached_property
+    def points(self) -> Array:
+        return self.place(self.sample.rows).astype(np.float64)
+
+    @cached_property
+    def graph(self) -> sparse.csr_array:
+        return mutual_graph(votes(self.points, neighbour_count(len(self.points), self.n_clusters)))
+
+    def evidence(self, max_clusters: int) -> Array:
+        blobs = mixture_evidence(self.principal.scaled(max_clusters), max_clusters, self.sample.rng)
+        if len(self.points) < _MIN_GRAPH_ROWS:
+            return blobs
+        breaks = eigengap_evidence(self.graph, max_clusters, _DISTANCE_FLOOR, self.sample.rng)
+        # Blobs that go on helping as their number grows are only tiling a curved shape.
+        is_curved = blobs[-1] > blobs.max() / 2
+        return breaks if is_curved or breaks.max() > _DECISIVE_EIGENGAP else blobs
+
+    def cut(self) -> Cut:
+        if len(self.points) < max(_MIN_GRAPH_ROWS, 2 * self.n_clusters):
+            return cut_points(self.points, self.n_clusters, self.sample.rng)
+        cut = cut_graph(self.graph, self.n_clusters, self.sample.rng)
+        return replace(cut, picture=flattened(self.points))
+
+
+@dataclass
+class ChannelRoute:
+    """k-means on the few coordinates that clearly split: spread, shape, and means beside them."""
+
+    sample: Sample
+    n_clusters: int
+    place: Channels
+    points: Array
+
+    @property
+    def principal(self) -> Principal:
+        return self.sample.directions
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        return tuple(self.place.names)
+
+    def evidence(self, max_clusters: int) -> Array:
+        return mixture_evidence(self.points, max_clusters, self.sample.rng)
+
+    def cut(self) -> Cut:
+        return cut_points(self.points, self.n_clusters, self.sample.rng)
+
+
+@dataclass
+class DirectionRoute:
+    """A neighbour graph of the rows' directions, with the noise filtered out."""
+
+    sample: Sample
+    n_clusters: int
+    signals = ("mean",)
+
+    @property
+    def principal(self) -> Principal:
+        return self.sample.directions
+
+    @cached_property
+    def place(self) -> Directions:
+        return Directions(self.sample.form, self.principal.projection(self._weights))
+
+    @cached_property
+    def points(self) -> Array:
+        return unit_rows(self._levelled)
+
+    def evidence(self, max_clusters: int) -> Array:
+        n_spikes = self.principal.spikes[0]
+        if n_spikes < max_clusters:  # the spectrum is that of a Gaussian mixture
+            return mixture_evidence(self._levelled[:, :n_spikes], max_clusters, self.sample.rng)
+        return eigengap_evidence(self._graph(1), max_clusters, _DIRECTION_FLOOR, self.sample.rng)
+
+    def cut(self) -> Cut:
+        graph = self._graph(self.n_clusters)
+        cut = cut_graph(graph, self.n_clusters, self.sample.rng)
+        if not self.sample.symmetric:
+            return cut
+        return replace(cut, labels=refined(cut.labels, graph, self.points))
+
+    @cached_property
+    def _weights(self) -> Array:
+        return self.principal.levelled_weights(self.n_clusters)
+
+    @property
+    def _levelled(self) -> Array:
+        return self.principal.scores[:, : len(self._weights)] * self._weights
+
+    def _graph(self, n_clusters: int) -> sparse.csr_array:
+        """Two votes from the filtered coordinates, and one from the rows as they came."""
+        count = neighbour_count(len(self.points), n_clusters)
+        unfiltered = unit_rows(self.sample.rows)
+        if not sparse.issparse(unfiltered):
+            unfiltered = centred(unfiltered, column_means(unfiltered))
+        return mutual_graph(2 * votes(self.points, count) + votes(unfiltered, count))
+
+
+Route = DistanceRoute | ChannelRoute | DirectionRoute
+
+
+def choose_route(sample: Sample, n_clusters: int, *, exact: bool = True) -> Route:
+    """Pick the route for `n_clusters`, or for any number up to it if not `exact`."""
+    n, p = sample.rows.shape
+    by_distance = DistanceRoute(sample, n_clusters if exact else 1)
+    if p < MIN_ANGULAR_FEATURES or n < max(_MIN_GRAPH_ROWS, 2 * n_clusters):
+        return by_distance
+    if gaps(np.sqrt(squared_norms(sample.rows))[:, None])[0] > _CLEAR_LENGTH_GAP:
+        n_pieces = pieces(by_distance.graph).max() + 1
+        if n_pieces == n_clusters or (n_pieces > 1 and not exact):
+            return by_distance
+    directions = sample.directions
+    if directions.is_flat:
+        return by_distance
+    if sample.symmetric or directions.spikes[0] < n_clusters - 1:
+        admitted = admit_channels(sample.stabilised, sample.form, directions, n_clusters)
+        if admitted is not None:
+            return ChannelRoute(sample, n_clusters, *admitted)
+    return DirectionRoute(sample, n_clusters)

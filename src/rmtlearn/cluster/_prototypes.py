@@ -1,0 +1,52 @@
+"""Carry labels from clustered points to new ones, through a few prototypes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rmtlearn._core.partitions import one_hot
+from rmtlearn._core.rows import squared_norms
+from rmtlearn._core.typing import Array
+
+# Averaging this many points removes most of their noise and still follows a curved cluster.
+_POINTS_PER_PROTOTYPE = 10
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    """Labelled points; a new point takes the label of the nearest."""
+
+    centres: Array
+    labels: Array
+
+    @classmethod
+    def of(cls, points: Array, labels: Array, rng: np.random.Generator) -> "Prototypes":
+        """Average small patches of each cluster, then add each point that those would mislabel.
+
+        So the clustered points keep their labels (Hart's condensed nearest neighbours, 1968).
+        """
+        groups = np.unique(labels)
+        patches = [_patch_means(points[labels == group], rng) for group in groups]
+        found = cls(np.vstack(patches), np.repeat(groups, list(map(len, patches))))
+        added = np.zeros(len(points), dtype=bool)
+        while (wrong := (found.label(points) != labels) & ~added).any():
+            added |= wrong
+            centres = np.vstack([found.centres, points[wrong]])
+            found = cls(centres, np.append(found.labels, labels[wrong]))
+        return found
+
+    def label(self, points: Array) -> Array:
+        return self.labels[_nearest(points, self.centres)]
+
+
+def _nearest(points: Array, centres: Array) -> Array:
+    closeness = points @ centres.T
+    closeness -= squared_norms(centres) / 2
+    return closeness.argmax(axis=1)
+
+
+def _patch_means(points: Array, rng: np.random.Generator) -> Array:
+    seeds = points[rng.permutation(len(points))[::_POINTS_PER_PROTOTYPE]]
+    members = one_hot(_nearest(points, seeds), len(seeds), points.dtype.type)
+    members = members[:, members.any(axis=0)]
+    return members.T @ points / members.sum(axis=0)[:, None]
