@@ -67,12 +67,12 @@ def reduce_rows(
     return tasks[0].compute()
 
 
-def map_rows(function: Callable[[Matrix], Array], X: Matrix, *, width: int = 0) -> Matrix:
-    """Apply `function` to every row block and stack the results; lazily if X is a Dask array."""
+def map_rows(function: Callable[..., Array], X: Matrix, *aligned: Matrix, width: int = 0) -> Matrix:
+    """Stack `function(X_block, *aligned_blocks)` over the row blocks; lazily for a Dask array."""
     if not is_lazy(X):
         result = None
         for rows in row_slices(X.shape[0], max(X.shape[1], width)):
-            part = function(X[rows])
+            part = function(X[rows], *(other[rows] for other in aligned))
             if len(part) == X.shape[0]:
                 return part
             if result is None:
@@ -83,10 +83,10 @@ def map_rows(function: Callable[[Matrix], Array], X: Matrix, *, width: int = 0) 
     import dask
     import dask.array as da
 
-    probe = function(np.ones((1, X.shape[1]), X.dtype))
+    probe = function(*(np.ones((1, *array.shape[1:]), array.dtype) for array in (X, *aligned)))
     mapper = dask.delayed(_Holder(functools.partial(map_rows, function, width=width)))
     sizes = [size for size in X.chunks[0] if size]
-    tasks = (dask.delayed(_call)(mapper, chunk) for (chunk,) in _row_chunks(X))
+    tasks = (dask.delayed(_call)(mapper, *chunks) for chunks in _row_chunks(X, *aligned))
     shapes = ((size, *probe.shape[1:]) for size in sizes)
     return da.concatenate(list(map(functools.partial(da.from_delayed, meta=probe), tasks, shapes)))
 
