@@ -74,6 +74,12 @@ def check_fraction(name: str, value: Any) -> None:
     _require(valid, name, value, "a number between 0 and 1", auto=False)
 
 
+def check_unit_interval(name: str, value: Any, *, auto: bool = False) -> None:
+    """Refuse a setting that is not from 0 to 1, ends included, or "auto" if allowed."""
+    valid = isinstance(value, Real) and 0 <= float(value) <= 1
+    _require(valid, name, value, "a number from 0 to 1", auto)
+
+
 def as_generator(random_state: Seed) -> np.random.Generator:
     """Turn anything that scikit-learn or NumPy takes as a seed into a generator."""
     if isinstance(random_state, np.random.RandomState):

@@ -1,0 +1,162 @@
+"""Fit the degree-corrected block model by belief propagation, from a first guess at the groups."""
+
+import numpy as np
+from scipy import sparse
+
+from rmtlearn._core.compiled import compiled
+from rmtlearn._core.graph import group_totals
+from rmtlearn._core.memory import require_memory
+from rmtlearn._core.messages import progress
+from rmtlearn._core.partitions import one_hot
+from rmtlearn._core.typing import Array
+
+# The first guess is believed this much, so that the first sweep can overturn it.
+_TRUST_IN_START = 0.9
+_MAX_SWEEPS = 30
+# Sweeps end when the mean node moves less probability than this.
+_TOLERANCE = 2e-3
+# An edge that the degrees make certain must still carry some message.
+_MAX_EDGE_PROBABILITY = 0.9
+# A product of edge factors with this total weight stays within the range of a double.
+_WEIGHT_PER_PRODUCT = 24.0
+
+
+def propagate_beliefs(weights: sparse.csr_array, start: Array, *, assortative: bool) -> Array:
+    """Return each node's probability of being in each group.
+
+    If `assortative`, all pairs of distinct groups share one affinity. That has fewer parameters
+    to overfit, and costs k operations an edge in place of k².
+    """
+    n, n_groups = len(start), int(start.max()) + 1
+    if n_groups == 1:
+        return np.ones((n, 1))
+    require_memory(4 * n_groups * (weights.nnz + n), f"Refining {n_groups:,} communities")
+    beliefs = _TRUST_IN_START * one_hot(start, n_groups, np.float32)
+    beliefs += (1 - _TRUST_IN_START) / n_groups
+    messages = beliefs.take(weights.indices, axis=0)
+    links = group_totals(weights, start).toarray()
+    degrees = weights.sum(axis=1, dtype=float)
+    graph = (weights.indptr, weights.data, *_edge_tables(weights.indptr, weights.indices), degrees)
+    sizes, volumes = beliefs.sum(axis=0, dtype=float), degrees.astype(np.float32) @ beliefs
+    volumes = volumes.astype(float)
+    for sweep in range(_MAX_SWEEPS):
+        progress(f"Refining {n_groups} communities: sweep {sweep + 1}")
+        model = (_affinity(links, assortative), np.log(sizes + 1), assortative)
+        links, sizes, moved = _sweep(graph, model, beliefs, messages, volumes)
+        if assortative:  # only the diagonal was counted, and only each row's total is needed
+            across = np.maximum(volumes - np.diag(links), 0) / (n_groups - 1)
+            links += across[:, None] * (1 - np.eye(n_groups))
+        else:
+            links = (links + links.T) / 2
+        if moved < _TOLERANCE * n:
+            break
+    return beliefs
+
+
+def _affinity(links: Array, assortative: bool) -> Array:
+    """The links between each pair of groups, over the number that the degrees would give."""
+    links = links + 1 / len(links)  # no pair is ruled out for good
+    volumes = links.sum(axis=1)
+    expected = np.outer(volumes, volumes) / volumes.sum()
+    affinity = links / expected
+    if assortative:
+        across = ~np.eye(len(links), dtype=bool)
+        affinity[across] = links[across].sum() / expected[across].sum()
+    return affinity
+
+
+@compiled
+def _edge_tables(indptr: Array, indices: Array) -> tuple[Array, Array]:
+    """For each stored edge, the place of its reverse, and its probability from the degrees."""
+    reverse, chance = np.empty_like(indices), np.empty(len(indices), np.float32)
+    cursor = indptr[:-1].copy()
+    for i in range(len(cursor)):
+        share = (indptr[i + 1] - indptr[i]) / len(indices)
+        for edge in range(indptr[i], indptr[i + 1]):
+            j = indices[edge]
+            reverse[edge] = cursor[j]
+            cursor[j] += 1
+            chance[edge] = min(share * (indptr[j + 1] - indptr[j]), _MAX_EDGE_PROBABILITY)
+    return reverse, chance
+
+
+@compiled
+def _sweep(  # noqa: C901
+    graph: tuple, model: tuple, beliefs: Array, messages: Array, volumes: Array
+) -> tuple[Array, Array, float]:
+    """Update each node in turn, in place. Return the expected links and sizes, and the change.
+
+    `messages[edge]` is what the far end of the edge believes of itself, were the edge not there.
+    It is one function with plain loops because calls and array views would double its time.
+    """
+    indptr, weights, reverse, chance, degrees = graph
+    affinity, log_sizes, assortative = model
+    n, k = beliefs.shape
+    across, total_volume = affinity[0, 1], degrees.sum()
+    excess = np.diag(affinity) - across
+    factors = np.empty((np.diff(indptr).max(), k))
+    logs, belief, cavity = np.empty(k), np.empty(k), np.empty(k)
+    links, sizes, moved = np.zeros((k, k)), np.zeros(k), 0.0
+    for i in range(n):
+        # The links that a node lacks hold it back from groups that it would link to.
+        for a in range(k):
+            crowding = excess[a] * volumes[a]
+            if not assortative:
+                crowding = 0.0
+                for b in range(k):
+                    crowding += affinity[a, b] * volumes[b]
+            logs[a] = log_sizes[a] - degrees[i] * crowding / total_volume
+            belief[a] = 1.0
+        # Each link that it has multiplies its belief by a factor.
+        held, first = 0.0, indptr[i]
+        for slot in range(indptr[i + 1] - first):
+            edge, weight = first + slot, weights[first + slot]
+            if assortative:
+                for a in range(k):
+                    factors[slot, a] = across + excess[a] * messages[edge, a]
+            else:
+                for a in range(k):
+                    factor = 0.0
+                    for b in range(k):
+                        factor += affinity[a, b] * messages[edge, b]
+                    factors[slot, a] = factor
+            held += weight
+            if weight != 1 or held > _WEIGHT_PER_PRODUCT:
+                held = 0.0
+                for a in range(k):
+                    logs[a] += np.log(belief[a] * factors[slot, a] ** weight)
+                    belief[a] = 1.0
+            else:
+                for a in range(k):
+                    belief[a] *= factors[slot, a]
+        highest, total = logs.max(), 0.0
+        for a in range(k):
+            belief[a] *= np.exp(logs[a] - highest)
+            total += belief[a]
+        for a in range(k):
+            belief[a] /= total
+            change = belief[a] - beliefs[i, a]
+            moved += abs(change)
+            volumes[a] += degrees[i] * change
+            sizes[a] += belief[a]
+            beliefs[i, a] = belief[a]
+        # A neighbour is told the belief without its own factor. It keeps the share that the
+        # degrees made likely anyway, since the missing links echo that much with the other sign.
+        for slot in range(indptr[i + 1] - first):
+            edge, weight = first + slot, weights[first + slot]
+            likely, total = chance[edge], 0.0
+            for a in range(k):
+                ratio = belief[a] / factors[slot, a]
+                cavity[a] = ratio * (1 - likely + likely * factors[slot, a])
+                if weight != 1:
+                    cavity[a] *= factors[slot, a] ** ((1 - weight) * (1 - likely))
+                total += cavity[a]
+                if assortative:
+                    links[a, a] += weight * ratio * affinity[a, a] * messages[edge, a]
+                else:
+                    for b in range(k):
+                        links[a, b] += weight * ratio * affinity[a, b] * messages[edge, b]
+            back, total = reverse[edge], 1 / total
+            for a in range(k):
+                messages[back, a] = cavity[a] * total + 1e-30  # subnormal numbers are slow
+    return links, sizes, moved

@@ -1,0 +1,89 @@
+"""From the spectrum to each node's membership: a first guess at the groups, then refinement."""
+
+import numpy as np
+from scipy import sparse
+
+from rmtlearn._core.messages import caution
+from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.typing import Array
+from rmtlearn.graph._belief import propagate_beliefs
+from rmtlearn.graph._embedded import k_means_labels, mixture_membership
+from rmtlearn.graph._multilevel import modularity, multilevel_groups
+from rmtlearn.graph._spectrum import Spectrum
+
+# Groups are assortative if negative outliers hold less than this share of the outliers' energy.
+_NEGATIVE_SHARE = 0.1
+# An outlier this many times the next one closes a level of a hierarchy.
+_GAP = 1.5
+# This many outliers, the last of them this near the edge, are a continuum and not a count. With a
+# modularity this high as well, they come from tight clumps of every size.
+_MANY_OUTLIERS, _NEAR_EDGE, _TIGHT = 16, 1.05, 0.5
+# Past this density and mean degree, a node's links are many and far from independent counts.
+_DENSE, _DENSE_DEGREE = 0.2, 30
+_MIXTURE_STEPS = 5
+# One affinity between all groups is too simple a model if it keeps fewer of them than this.
+_SURVIVING_SHARE = 0.75
+
+
+def find_membership(
+    weights: sparse.csr_array,
+    spectrum: Spectrum,
+    n_groups: int | None,
+    max_groups: int,
+    rng: np.random.Generator,
+) -> Array:
+    """Each node's probabilities over `n_groups` groups, or over as many as there seem to be."""
+    outliers = spectrum.outliers
+    if len(outliers) >= max(max_groups, _MANY_OUTLIERS) and _are_assortative(outliers):
+        return _from_clumps(weights, n_groups, max_groups, rng)
+    counts = [n_groups] if n_groups else [min(k, max_groups) for k in _plausible_counts(outliers)]
+    starts = [k_means_labels(unit_rows(spectrum.embedding(count)), count, rng) for count in counts]
+    start = max(starts, key=lambda labels: modularity(weights, labels))
+    if _are_a_continuum(outliers) and modularity(weights, start) > _TIGHT:
+        return _from_clumps(weights, n_groups, max_groups, rng)
+    return _refined(weights, spectrum, start)
+
+
+def _plausible_counts(outliers: Array) -> list[int]:
+    """One group more than there are outliers; also, if a few stand far out, one more than those."""
+    ratios = np.abs(outliers[:-1] / outliers[1:])
+    if len(ratios) and ratios.max() > _GAP and (outliers[: ratios.argmax() + 1] > 0).all():
+        return [len(outliers) + 1, int(ratios.argmax()) + 2]
+    return [len(outliers) + 1]
+
+
+def _from_clumps(
+    weights: sparse.csr_array, n_groups: int | None, max_groups: int, rng: np.random.Generator
+) -> Array:
+    start, n_free = multilevel_groups(weights, n_groups or 2, n_groups or max_groups, rng)
+    if n_groups is None and n_free > max_groups:
+        caution(
+            f"The graph falls into about {n_free:,} groups, which were joined into {max_groups}."
+        )
+    return propagate_beliefs(weights, start, assortative=True)
+
+
+def _refined(weights: sparse.csr_array, spectrum: Spectrum, start: Array) -> Array:
+    """Refine with the simplest model that suits the graph and keeps the groups that it shows."""
+    n, n_groups = len(start), start.max() + 1
+    if weights.nnz > n * max(_DENSE * n, _DENSE_DEGREE):
+        degrees = weights.sum(axis=1)
+        neighbours = weights @ (spectrum.scale[:, None] * spectrum.embedding(n_groups))
+        points = neighbours / degrees[:, None]
+        return mixture_membership(points, start, degrees, n_steps=_MIXTURE_STEPS)
+    outliers = spectrum.outliers[: n_groups - 1]
+    if _are_assortative(outliers):
+        beliefs = propagate_beliefs(weights, start, assortative=True)
+        n_kept = np.count_nonzero(np.bincount(beliefs.argmax(axis=1)))
+        if n_kept >= _SURVIVING_SHARE * (len(outliers) + 1):
+            return beliefs
+    return propagate_beliefs(weights, start, assortative=False)
+
+
+def _are_assortative(outliers: Array) -> bool:
+    return bool(np.sum(outliers[outliers < 0] ** 2) <= _NEGATIVE_SHARE * np.sum(outliers**2))
+
+
+def _are_a_continuum(outliers: Array) -> bool:
+    many = len(outliers) >= _MANY_OUTLIERS
+    return many and abs(outliers[-1]) < _NEAR_EDGE and _are_assortative(outliers)

@@ -1,0 +1,131 @@
+"""The eigenpairs at both ends of a large sparse spectrum, from one Lanczos run.
+
+ARPACK must be told how many eigenpairs to find, and is slow to resolve those at the edge of the
+noise. Here the number is the unknown, and only those beyond the edge need to converge.
+"""
+
+import numpy as np
+from scipy import linalg, sparse
+
+from rmtlearn._core.messages import progress
+from rmtlearn._core.typing import Array
+
+# Up to this size, a full decomposition is as quick.
+MAX_DENSE_NODES = 300
+# An eigenvalue that is barely outside the noise takes this many times log(n) steps to surface.
+_STEPS_TO_SURFACE = 8
+_STEPS_PER_EIGENPAIR = 8
+# The basis is most of the memory that a large graph takes.
+_BASIS_BYTES = 600e6
+_CHECK_EVERY = 10
+# Eigenvectors only start the search for groups, so a rough one will do.
+_RESIDUAL = 3e-3
+# Rounding errors of 1e-7 may grow by this much before the basis is made orthogonal again.
+_MAX_DRIFT = 1e4
+# A remainder this short, beside the norm of the matrix, is rounding error.
+_BREAKDOWN = 1e-5
+
+
+def extreme_eigenpairs(
+    matrix: sparse.csr_array, edge: float, count: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return some eigenvalues from each end of the spectrum, descending, and their vectors.
+
+    The `count` of largest modulus are among them, and are accurate if they lie beyond ±`edge`.
+    """
+    if matrix.shape[0] <= max(MAX_DENSE_NODES, 2 * count):
+        values, vectors = linalg.eigh(matrix.toarray(), driver="evd", check_finite=False)
+        kept = _ends(values, edge, count)
+        return values[kept].astype(float), vectors[:, kept]
+    n = matrix.shape[0]
+    fewest = max(int(_STEPS_TO_SURFACE * np.log(n)), 2 * count)
+    most = min(fewest + _STEPS_PER_EIGENPAIR * count, int(_BASIS_BYTES / (4 * n)))
+    run = _Lanczos(matrix, min(max(most, fewest), n - 1), rng)
+    n_outside = None
+    while True:
+        progress(f"Searching the spectrum: step {run.steps}")
+        run.advance(_CHECK_EVERY)
+        values, mixtures, residuals = run.ritz_pairs()
+        leading = np.argsort(-np.abs(values))[:count]
+        outside = leading[np.abs(values[leading]) > edge]
+        settled = len(outside) == n_outside and (residuals[outside] < _RESIDUAL * edge).all()
+        if run.is_full or (settled and run.steps >= fewest):
+            kept = _ends(values, edge, count)
+            return values[kept], run.combine(mixtures[:, kept])
+        n_outside = len(outside)
+
+
+def _ends(ascending: Array, edge: float, count: int) -> Array:
+    """The places of the `count` values of largest modulus, and of the `count` largest."""
+    outside = np.argsort(-np.abs(ascending))[:count]
+    return np.union1d(outside, np.arange(len(ascending))[-count:])[::-1]
+
+
+class _Lanczos:
+    """A growing orthonormal basis, in single precision, in which the matrix is tridiagonal."""
+
+    def __init__(self, matrix: sparse.csr_array, max_steps: int, rng: np.random.Generator) -> None:
+        self.matrix, self.rng = matrix, rng
+        self.basis = np.zeros((max_steps + 1, matrix.shape[0]), np.float32)
+        self.diagonal: list[float] = []
+        self.off_diagonal = [0.0]
+        self.norm, self.drift = 0.0, 1.0
+        self._restart()
+
+    @property
+    def steps(self) -> int:
+        return len(self.diagonal)
+
+    @property
+    def is_full(self) -> bool:
+        return self.steps == len(self.basis) - 1
+
+    def advance(self, n_steps: int) -> None:
+        for _ in range(n_steps):
+            if not self.is_full:
+                self._step()
+
+    def ritz_pairs(self) -> tuple[Array, Array, Array]:
+        """Approximate eigenvalues, ascending, their vectors in the basis, and their residuals."""
+        values, mixtures = linalg.eigh_tridiagonal(self.diagonal, self.off_diagonal[1:-1])
+        return values, mixtures, np.abs(self.off_diagonal[-1] * mixtures[-1])
+
+    def combine(self, mixtures: Array) -> Array:
+        return (mixtures.T.astype(np.float32) @ self.basis[: self.steps]).T
+
+    def _step(self) -> None:
+        current, before = self.basis[self.steps], self.off_diagonal[-1]
+        remainder = self.matrix @ current
+        if before:
+            remainder -= before * self.basis[self.steps - 1]
+        along = float(current @ remainder)
+        remainder -= along * current
+        length = float(np.linalg.norm(remainder))
+        self.norm = max(self.norm, before + abs(along) + length)
+        self.drift *= 1 + (self.norm + abs(along)) / max(length, _BREAKDOWN * self.norm)
+        if self.drift > _MAX_DRIFT:
+            # The recurrence carries errors in two vectors, so both are cleaned.
+            self._orthogonalise(current, self.steps)
+            self._orthogonalise(remainder, self.steps + 1)
+            length, self.drift = float(np.linalg.norm(remainder)), 1.0
+        self.diagonal.append(along)
+        if length > _BREAKDOWN * self.norm:
+            self.off_diagonal.append(length)
+            np.divide(remainder, length, out=self.basis[self.steps])
+        else:
+            self.off_diagonal.append(0.0)
+            self._restart()
+
+    def _restart(self) -> None:
+        """Go on in a new random direction, which is how repeated eigenvalues are found."""
+        fresh = self.rng.standard_normal(self.basis.shape[1], dtype=np.float32)
+        self._orthogonalise(fresh, self.steps)
+        self.basis[self.steps] = fresh / np.linalg.norm(fresh)
+
+    def _orthogonalise(self, vector: Array, n_rows: int) -> None:
+        basis = self.basis[:n_rows]
+        for _ in range(2):
+            overlaps = basis @ vector
+            vector -= overlaps @ basis
+            if overlaps @ overlaps < 1e-4 * (vector @ vector):  # else cancellation calls for two
+                return
