@@ -50,10 +50,10 @@ class Denoiser:
         return cls(table.mean, scale, table.components(count), kept, _fitted_fingerprints(table))
 
     def __call__(self, X: Matrix) -> Matrix:
-        columns = (self.mean, self.scale, self.axes.T)
         if not (is_lazy(X) and is_wide(X) and X.numblocks[1] > 1):
-            return map_rows(partial(self._denoise_rows, _keys(X.shape[1]), *columns), X)
+            return map_rows(partial(self._denoise_rows, _keys(X.shape[1])), X)
         # A row is spread over every chunk, so its scores are summed first.
+        columns = (self.mean, self.scale, self.axes.T)
         scores, prints = reduce_rows(
             lambda block, *rest: _measure(dense(block).T, *rest),
             lambda first, second: tuple(map(operator.add, first, second)),
@@ -64,9 +64,13 @@ class Denoiser:
         rebuild = partial(_rebuild, *self._shrunk(scores, prints))
         return map_rows(lambda block, *rest: rebuild(dense(block).T, *rest).T, X.T, *columns).T
 
-    def _denoise_rows(self, keys: Array, *columns_and_block: Matrix) -> Array:
-        *columns, block = columns_and_block
-        rows = dense(block)
+    def shrink(self, eigenvalues: Array) -> Array:
+        """What is left of the fitted table's eigenvalues."""
+        axis = np.minimum(np.arange(len(eigenvalues)), len(self.axes))
+        return eigenvalues * self.gains[1, axis] ** 2
+
+    def _denoise_rows(self, keys: Array, block: Matrix) -> Array:
+        rows, columns = dense(block), (self.mean, self.scale, self.axes.T)
         return _rebuild(*self._shrunk(*_measure(rows, keys, *columns)), rows, *columns)
 
     def _shrunk(self, scores: Array, prints: Array) -> tuple[Array, Array]:

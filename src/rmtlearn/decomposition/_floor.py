@@ -68,4 +68,5 @@ def _floor_under_power_law(values: Array, n: int, p: int) -> float:
         return (((true / (true + ridges[:, None])) @ sizes - observed) / len(values)).view(float)
 
     limits = ([0, 0, _DECAY_RANGE[0]], [1, np.inf, _DECAY_RANGE[1]])
-    return float(optimize.least_squares(mismatch, [0.7, 0.1, 1.5], bounds=limits).x[0])
+    fitted = optimize.least_squares(mismatch, [0.7, 0.1, 1.5], bounds=limits)
+    return round(float(fitted.x[0]), 4)  # the solver nears a floor of 0 without reaching it

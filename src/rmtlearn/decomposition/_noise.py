@@ -1,7 +1,8 @@
-"""Choose the account of the noise that fits: the same in every cell, or scaled by row and column."""
+"""Choose the model of the noise: the same in every cell, or scaled by row and column."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from rmtlearn.decomposition._rank import (
     is_noiseless,
 )
 from rmtlearn.decomposition._scaled import ScaledTable
+from rmtlearn.theory import marchenko_pastur
 
 # Keeps the weight of a row that equals the mean, or stands wholly apart, finite.
 _LEVERAGE_MARGIN = 1e-12
@@ -45,6 +47,13 @@ class NoiseFit:
         if self.test.is_white or self.variance_is_known:
             return NoiseFloor(self.test.variance, self.test.variance)
         return noise_floor(self.table.eigenvalues, self.table.n, self.table.p)
+
+    @property
+    def law(self) -> Any:
+        """The law of the eigenvalues that are neither signal nor 0, were the noise white."""
+        rest = self.table.eigenvalues[self.test.rank :]
+        longest = max(self.table.n, self.table.p) - self.test.rank
+        return marchenko_pastur(len(rest) / longest, variance=rest.mean()) if len(rest) else None
 
     def capped(self, rank: int, p_value: float) -> "NoiseFit":
         """Count no more components than another test does."""

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
@@ -76,6 +75,11 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         assumes that the rows are independent draws from one population.
     eigenvalues_ : array
         The sample eigenvalues of the scaled data that are not 0, descending.
+    denoised_eigenvalues_ : array
+        What `denoise` leaves of each of them.
+    noise_law_ : distribution or None
+        The Marchenko–Pastur law that the eigenvalues within the noise would follow if it were
+        white; None if there are no such eigenvalues.
     noise_edge_ : float
         The eigenvalue that a component must pass.
     noise_model_ : {"white", "heteroscedastic", "correlated", "none"}
@@ -139,6 +143,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         progress("Computing the components")
         self._denoiser = Denoiser.of(fit, count, only_those=self.n_components != "auto")
         self._record(fit, count)
+        self._total_variance = plain.squares[0].sum() / plain.n
         check_fit(plain, fit, self._denoiser.fingerprints)
         return self
 
@@ -161,7 +166,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return scores @ (self.components_ * self.scale_) + self.mean_
 
     def denoise(self, X: Matrix) -> Matrix:
-        """Return the estimate of X without its noise: an array, a DataFrame or a Dask array as X is.
+        """Estimate X without its noise. A DataFrame stays one, and a Dask array stays lazy.
 
         The rows may be new, or those of `fit`. The latter are known by their exact values and get
         other gains, since the components lean towards their noise. If the level of the noise is in
@@ -219,6 +224,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.predicted_denoising_error_ = float(denoising_error(fit, count))
         self.mean_, self.scale_ = self._denoiser.mean, self._denoiser.scale
         self.row_scale_ = 1 / table.row_weights
+        self.denoised_eigenvalues_ = self._denoiser.shrink(table.eigenvalues)
+        self.noise_law_ = fit.law
         self._noise_floor, self._n_varying, self._n_significant = fit.floor, table.p, test.rank
 
     @property

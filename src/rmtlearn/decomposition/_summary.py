@@ -28,7 +28,7 @@ def summarise(pca: "SpikedPCA") -> Summary:
     shared += ["noise_edge", "explained_variance", "reliability", "predicted_denoising_error"]
     facts = {"n_samples": len(pca.row_scale_), "n_features": pca.n_features_in_}
     facts |= {name: getattr(pca, f"{name}_") for name in shared}
-    details = [text for text in (_reliability(pca), _noise(pca), _denoising(pca)) if text]
+    details = [text for text in (_reliability(pca), describe_noise(pca), _denoising(pca)) if text]
     return Summary(describe_signal(pca), details, pca._cautions, facts, [list_components(pca)])
 
 
@@ -43,6 +43,19 @@ def describe_signal(pca: "SpikedPCA") -> str:
     stand, hold = ("stands", "It holds") if found == 1 else ("stand", "They hold")
     rest = fixed or f" {hold} {share}{scaled}."
     return f"{count_of(found, 'component')} {stand} above the noise ({p_value}).{rest}"
+
+
+def describe_noise(pca: "SpikedPCA") -> str:
+    """Say what is left after the components."""
+    text = _NOISE_MODELS[pca.noise_model_]
+    if pca.n_components_max_ > pca._n_significant:
+        text += (
+            f" Weaker structure fades into the noise over about {pca.n_components_max_:,} "
+            "components, so keep more than were counted if the aim is to predict."
+        )
+    if constant := pca.n_features_in_ - pca._n_varying:
+        text += f" The fit set aside {count_of(constant, 'constant column')}."
+    return text
 
 
 def list_components(pca: "SpikedPCA") -> Listing:
@@ -77,22 +90,10 @@ def _reliability(pca: "SpikedPCA") -> str:
     )
 
 
-def _noise(pca: "SpikedPCA") -> str:
-    text = _NOISE_MODELS[pca.noise_model_]
-    if pca.n_components_max_ > pca._n_significant:
-        text += (
-            f" Weaker structure fades into the noise over about {pca.n_components_max_:,} "
-            "components, so keep more than were counted if the aim is to predict."
-        )
-    if constant := pca.n_features_in_ - pca._n_varying:
-        text += f" The fit set aside {count_of(constant, 'constant column')}."
-    return text
-
-
 def _denoising(pca: "SpikedPCA") -> str:
     if pca.noise_model_ == "none":
         return ""
-    share = min(pca.noise_variance_ * pca._n_varying / pca.eigenvalues_.sum(), 1)
+    share = min(pca.noise_variance_ * pca._n_varying / pca._total_variance, 1)
     text = (
         f"Denoising takes the noise to have variance {pca.noise_variance_:.3g} in an average cell, "
         f"or {share:.0%} of the total."
