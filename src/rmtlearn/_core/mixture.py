@@ -72,6 +72,16 @@ class Mixture:
         flat = self.covariances.reshape(len(self.sizes), -1)
         return flat @ flat.T
 
+    @property
+    def typical_distance(self) -> float:
+        """τ = 2·tr(C°)/p, around which every ‖x − y‖²/p concentrates; C° is the mean covariance."""
+        return float(2 * self.shares @ self.traces / self.n_features)
+
+    @property
+    def labels(self) -> Array:
+        """The class of each row, when the classes come one after the other."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
     def times_covariance(self, group: int, rows: Array) -> Array:
         """Multiply rows by the covariance of the class `group`."""
         covariance = self.covariances[group]
@@ -79,7 +89,7 @@ class Mixture:
 
     def sample(self, rng: np.random.Generator) -> tuple[Array, Array]:
         """Draw the rows, class after class, and their labels."""
-        y = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        y = self.labels
         X = rng.standard_normal((len(y), self.n_features))
         for group, covariance in enumerate(self.covariances):
             if self.is_diagonal:
