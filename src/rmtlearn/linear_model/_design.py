@@ -1,0 +1,88 @@
+"""X with its columns centred and rescaled, without ever making that matrix as a whole."""
+
+import operator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.sparsefuncs import mean_variance_axis
+
+from rmtlearn._core.blocks import dense, map_rows, reduce_rows, row_slices
+from rmtlearn._core.moments import column_moments
+from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.typing import Array, Matrix
+
+# Added to each spread, in units of the median one, so that a nearly constant column stays small.
+_SPREAD_FLOOR = 0.1
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The mean and the standard deviation of each column."""
+
+    mean: Array
+    spread: Array
+
+    @classmethod
+    def of(cls, X: Matrix) -> "Columns":
+        if sparse.issparse(X):
+            mean, variance = mean_variance_axis(X.astype(float, copy=False), axis=0)
+        else:
+            moments = column_moments(X, diagonal=True)
+            mean, variance = moments.mean, moments.scatter / moments.count
+        spread = np.sqrt(variance)
+        return cls(mean, np.where(spread > 1e-13 * np.abs(mean), spread, 0))
+
+    @property
+    def total_variance(self) -> float:
+        return float(self.spread @ self.spread) or 1.0
+
+    def factors(self, scaling: float) -> Array:
+        """spread^−scaling, normalised to a total variance of 1. A constant column gets 0."""
+        varies = self.spread > 0
+        if not varies.any():
+            return np.zeros_like(self.spread)
+        factors = (
+            varies * (self.spread / np.median(self.spread[varies]) + _SPREAD_FLOOR) ** -scaling
+        )
+        return factors / np.linalg.norm(factors * self.spread)
+
+
+@dataclass(frozen=True)
+class Design:
+    """The features (X − mean)·factors. Dense pieces of them have the precision `dtype`."""
+
+    X: Matrix
+    mean: Array
+    factors: Array
+    dtype: type
+
+    def rows(self, index: Array | slice) -> Array:
+        return self._prepared(self.X[index], slice(None))
+
+    def gram(self) -> Array:
+        """The inner products of the rows."""
+        if sparse.issparse(self.X):
+            scaled = self.X @ sparse.diags_array(self.factors)
+            return dense(centre_kernel(dense(scaled @ scaled.T)), self.dtype)
+        parts = (self._prepared(self.X[:, part], part) for part in row_slices(*self.X.shape[::-1]))
+        return sum(part @ part.T for part in parts)
+
+    def times(self, coefficients: Array) -> Array:
+        """features·coefficients, (n, k)."""
+        unscaled = self.factors[:, None] * coefficients
+        if sparse.issparse(self.X):
+            return self.X @ unscaled - self.mean @ unscaled
+        return map_rows(lambda block: block @ unscaled, self.X) - self.mean @ unscaled
+
+    def transposed_times(self, values: Array) -> Array:
+        """featuresᵀ·values, (p, k)."""
+        if sparse.issparse(self.X):
+            product = self.X.T @ values
+        else:
+            product = reduce_rows(lambda block, part: block.T @ part, operator.add, self.X, values)
+        return self.factors[:, None] * (product - np.outer(self.mean, values.sum(axis=0)))
+
+    def _prepared(self, block: Matrix, columns: slice) -> Array:
+        centred = (block.toarray() if sparse.issparse(block) else block) - self.mean[columns]
+        return np.multiply(centred, self.factors[columns], out=np.empty(block.shape, self.dtype))

@@ -1,0 +1,91 @@
+"""Newton's method for any smooth convex loss, and the approximate leave-one-out that it gives.
+
+A Newton step is a weighted ridge regression. The exact leave-one-out of the last such regression
+approximates that of the loss (Rahnama Rad and Maleki, 2020), and is exact for least squares.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rmtlearn._core.losses import Huber, Loss, Square
+from rmtlearn._core.messages import caution
+from rmtlearn._core.typing import Array
+from rmtlearn.linear_model._spaces import NO_WEIGHT, Fit, Space
+
+_MAX_STEPS, _MAX_HALVINGS = 200, 40
+# Where a loss is straight, its working target lies this many units away, by the type of the floats.
+_MAX_PULL = {np.float32: 1e3, np.float64: 1e6}
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Σ loss + alpha·‖β‖²/2, for each column of the targets: ±1 for a margin, values for Huber."""
+
+    space: Space
+    targets: Array
+    loss: Loss
+    alpha: float
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.loss in (Square(), Huber(np.inf))
+
+    def minimise(self, start: Fit | None, tolerance: float) -> Fit:
+        """Descend from `start`, or from least squares, until a step gains under `tolerance`."""
+        if start is None or self.is_least_squares:
+            start = self.space.solve(self._even_weights, self.targets, self.alpha)
+        if self.is_least_squares:
+            return start
+        return Fit.joined([one._descend(fit, tolerance) for one, fit in self._columns(start)])
+
+    def left_out(self, fit: Fit | None, assessed: Array, groups: Array | None) -> Array:
+        """The scores of the assessed rows, each without its group. Least squares needs no fit."""
+        if fit is None or self.is_least_squares:
+            models = [(self._even_weights, self.targets)]
+        else:
+            models = [one._quadratic(column.scores) for one, column in self._columns(fit)]
+        return np.hstack([self.space.left_out(*m, self.alpha, assessed, groups) for m in models])
+
+    @property
+    def _even_weights(self) -> Array:
+        return np.full(len(self.targets), stiffness(self.loss))
+
+    def _columns(self, fit: Fit) -> list[tuple["Objective", Fit]]:
+        pairs = enumerate(self.targets.T)
+        return [(replace(self, targets=one[:, None]), fit.column(index)) for index, one in pairs]
+
+    def _descend(self, fit: Fit, tolerance: float) -> Fit:
+        value = self._value(fit)
+        for _ in range(_MAX_STEPS):
+            trial = self.space.solve(*self._quadratic(fit.scores), self.alpha)
+            for halvings in range(_MAX_HALVINGS):  # noqa: B007
+                if (reached := self._value(trial)) <= value * (1 + tolerance / 2):
+                    break
+                trial = fit.halfway_to(trial)
+            # A shortened step says little of what is left, unless it gained nothing at all.
+            if value - reached <= (0 if halvings else tolerance * value):
+                return trial if reached < value else fit
+            fit, value = trial, reached
+        caution(f"The {self.loss.name} loss was not fully minimised. Try a larger alpha.")
+        return fit
+
+    def _value(self, fit: Fit) -> float:
+        misfit = self.loss.smoothed.value(self._argument(fit.scores)).sum()
+        return float(misfit) + self.alpha * self.space.squared_length(fit) / 2
+
+    def _argument(self, scores: Array) -> Array:
+        return scores - self.targets if isinstance(self.loss, Huber) else scores * self.targets
+
+    def _quadratic(self, scores: Array) -> tuple[Array, Array]:
+        """The weights and targets of the ridge regression that matches the loss at `scores`."""
+        loss, argument = self.loss.smoothed, self._argument(scores)
+        gradient = loss.derivative(argument) * (1 if isinstance(loss, Huber) else self.targets)
+        least = np.maximum(np.abs(gradient) / _MAX_PULL[self.space.design.dtype], NO_WEIGHT)
+        weights = np.maximum(loss.curvature(argument), least)
+        return weights[:, 0], scores - gradient / weights
+
+
+def stiffness(loss: Loss) -> float:
+    """The weight in the least-squares fit that a loss resembles when the ridge is large."""
+    return 1.0 if isinstance(loss, Huber) else -float(loss.derivative(np.zeros(1))[0])

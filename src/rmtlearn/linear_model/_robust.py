@@ -1,0 +1,194 @@
+"""Ridge regression with Huber's loss, which wild targets cannot drag along."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from sklearn.utils import column_or_1d
+
+from rmtlearn._core.losses import Huber
+from rmtlearn._core.messages import narrated, progress
+from rmtlearn._core.predicted_error import cost_of_choosing
+from rmtlearn._core.summary import format_value
+from rmtlearn._core.supervised import SupervisedRegressor
+from rmtlearn._core.supervised_summary import Description
+from rmtlearn._core.targets import check_targets, sample_groups
+from rmtlearn._core.typing import Array, Matrix, Seed
+from rmtlearn._core.validation import as_generator, check_matrix, check_positive
+from rmtlearn.linear_model._base import LinearModel
+from rmtlearn.linear_model._search import SEARCH_ROWS, Model, Problem, Search, Trial
+
+_LEAST_SQUARES = Huber(np.inf)
+# The thresholds tried, in robust standard deviations of the best left-out residuals so far.
+_THRESHOLDS = (2, 1, 0.5)
+# For choosing the scaling and for the test, targets are clipped at this many of theirs.
+_CLIP = 4
+
+
+class RobustRidge(SupervisedRegressor, LinearModel):
+    """Linear regression that tunes itself and is not thrown by outliers in the target.
+
+    It minimises Σ huber(residual) + alpha·‖β‖²/2, and takes the settings with the least mean
+    absolute residual under approximate leave-one-out. On clean data that may be plain ridge.
+
+    With m = min(n, p), a fit takes three Gram matrices (n·p·m each) and about sixty Cholesky
+    factors of size m. Past 3,000 rows the settings are chosen on a sample, and time is linear in
+    n. Memory is m², beside X.
+
+    Parameters
+    ----------
+    alpha : float or "auto", default="auto"
+        The ridge.
+    delta : float or "auto", default="auto"
+        The residual, in the units of y, past which the loss grows linearly. Infinity is ridge.
+    scaling : float or "auto", default="auto"
+        Columns are divided by this power of their spread, keeping the total variance: 0 leaves
+        them as they are, and 1 standardises them. "auto" tries 0, 1/2 and 1.
+    random_state : int, Generator or RandomState, optional
+        Seeds the permutation test, and the sample of a large data set.
+    verbose : bool, default=False
+        Whether to print progress.
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_features,)
+        In the order of `feature_names_in_`.
+    intercept_ : float
+    alpha_, delta_, scaling_ : float
+        The settings used.
+    predicted_absolute_error_ : float
+        The mean absolute error expected on rows like the training rows, outliers included.
+    predicted_error_ : float
+        The same for the mean squared error.
+    predicted_error_interval_ : (float, float)
+        Its 95% interval.
+    trivial_error_ : float
+        The mean squared error of always answering the mean.
+    p_value_ : float
+        The permutation test of "the features say nothing about the target".
+    loo_rows_, loo_targets_, loo_predictions_ : arrays
+        The rows that were left out in turn, their targets, and the answers given meanwhile.
+    path_ : dict of arrays
+        The "setting", "alpha" and mean absolute left-out residual, "loss", of each trial.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.linear_model import RobustRidge
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((200, 40))
+    >>> y = 2 * X[:, 0] + 0.3 * rng.standard_normal(200)
+    >>> y[::10] = 100 * rng.standard_normal(20)
+    >>> round(float(RobustRidge(random_state=0).fit(X, y).coef_[0]))
+    2
+    """
+
+    def __init__(
+        self,
+        alpha: float | str = "auto",
+        *,
+        delta: float | str = "auto",
+        scaling: float | str = "auto",
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.alpha = alpha
+        self.delta = delta
+        self.scaling = scaling
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @narrated
+    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> "RobustRidge":
+        """Tune and fit. The rows of one of `groups`, such as a patient, are left out together."""
+        if self.delta != np.inf:
+            check_positive("delta", self.delta, auto=True)
+        X = check_matrix(self, X, fitting=True, min_rows=2, sparse=True)
+        values = column_or_1d(check_targets(y, X.shape[0]), warn=True)
+        targets, rng = self._read_targets(values, X.shape[0]), as_generator(self.random_state)
+        centre, unit = float(np.median(values)), _robust_spread(values) or float(values.std()) or 1
+        problem = self._problem(X, (targets - centre) / unit, groups, np.float64)
+        clipped = replace(problem, targets=np.clip(problem.targets, -_CLIP, _CLIP))
+        search, chosen = self._choose(problem, clipped, unit, rng)
+        model = search.finish(chosen, rng)
+        self.coef_ = unit * model.slopes[:, 0]
+        self.intercept_ = centre + unit * float(model.intercepts[0])
+        predictions = centre + unit * model.left_out
+        rivals = [centre + unit * trial.left_out for trial in search.rivals()]
+        self._assess(
+            predictions,
+            targets[model.rows],
+            p_value=lambda: problem.p_value(clipped.targets, rng),
+            groups=model.groups,
+            rivals=rivals,
+            rows=model.rows,
+        )
+        self.predicted_absolute_error_ = _absolute_error(predictions, rivals, targets, model)
+        return self
+
+    def _choose(
+        self, problem: Problem, clipped: Problem, unit: float, rng: np.random.Generator
+    ) -> tuple[Search, Trial]:
+        rows, groups = sample_groups(len(problem.targets), problem.groups, SEARCH_ROWS, rng)
+        tame = _search(clipped, rows, groups)
+        start = tame.best_scaling(_LEAST_SQUARES, self.scaling)
+        search = _search(problem, rows, groups)
+        search.spaces = tame.spaces
+        progress("Comparing thresholds for outliers")
+        if self.delta == "auto":
+            chosen, guide = search.walk(_LEAST_SQUARES, start), start
+            for threshold in _THRESHOLDS:
+                if spread := _robust_spread(problem.targets[rows] - guide.left_out):
+                    guide = search.walk(Huber(threshold * spread), guide)
+                    chosen = guide if guide.badness < chosen.badness else chosen
+        else:
+            chosen = search.walk(Huber(float(self.delta) / unit), start)
+        self.alpha_, self.scaling_ = search.user_alpha(chosen), chosen.scaling
+        self.delta_ = unit * _delta(chosen)
+        self.path_ = search.path(lambda trial: f"delta {unit * _delta(trial):.3g}")
+        self.path_["loss"] *= unit
+        return search, chosen
+
+    def _scores(self, block: Matrix) -> Array:
+        return block @ self.coef_[:, None] + self.intercept_
+
+    def _description(self) -> Description:
+        outliers = (
+            "No target was treated as an outlier."
+            if self.delta_ == np.inf
+            else f"A row missed by more than {format_value(self.delta_)} had no further pull on it."
+        )
+        method = (
+            f"The mean absolute miss is about {format_value(self.predicted_absolute_error_)}. The "
+            f"model is linear, with {self._settings_in_words()}. {outliers}"
+        )
+        names = ("predicted_absolute_error", "alpha", "delta", "scaling")
+        title = "Leading features (change in the target for a rise of one standard deviation)"
+        facts = {name: getattr(self, f"{name}_") for name in names}
+        return Description([method], facts, [self._leading_features(title)])
+
+
+def _search(problem: Problem, rows: Array, groups: Array | None) -> Search:
+    targets = problem.targets[rows]
+    return Search(problem, rows, groups, lambda _, left_out: np.abs(targets - left_out).mean())
+
+
+def _robust_spread(values: Array) -> float:
+    """The median absolute deviation, scaled to a Gaussian's standard deviation."""
+    return float(np.median(np.abs(values - np.median(values))) / special.ndtri(0.75))
+
+
+def _delta(trial: Trial) -> float:
+    assert isinstance(trial.loss, Huber)
+    return trial.loss.delta
+
+
+def _absolute_error(predictions: Array, rivals: list[Array], targets: Array, model: Model) -> float:
+    """The mean absolute left-out residual, plus what choosing among the rivals hid."""
+    targets = targets[model.rows]
+    # The squares of these are the absolute residuals.
+    roots = [np.sqrt(np.abs(targets - rival)) for rival in rivals]
+    weights = np.full(len(targets), 1 / len(targets))
+    hidden = cost_of_choosing(roots, np.zeros_like(targets), weights, model.groups, classes=False)
+    return float(np.abs(targets - predictions).mean()) + hidden

@@ -1,0 +1,184 @@
+"""Choose the scaling, the loss and the ridge by their left-out scores, then fit all the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from rmtlearn._core.losses import Loss
+from rmtlearn._core.messages import progress
+from rmtlearn._core.permutation import permutation_p_value
+from rmtlearn._core.ridge import RidgePath
+from rmtlearn._core.supervised import TuningPath
+from rmtlearn._core.targets import sample_groups
+from rmtlearn._core.typing import Array, Matrix
+from rmtlearn.linear_model._design import Columns, Design
+from rmtlearn.linear_model._newton import Objective, stiffness
+from rmtlearn.linear_model._spaces import Fit, Space, space_of
+
+# Settings are compared on at most this many rows, and the labels tested on at most this many.
+SEARCH_ROWS, _TESTED_ROWS = 3000, 1500
+# The powers of its spread that a column may be divided by. The likeliest comes first.
+_SCALINGS = (0.5, 0.0, 1.0)
+# A ridge is trace·10^(−level/2). These levels bound it, below at what the floats can resolve.
+_TOP_LEVEL, _FIRST_LEVEL, _BOTTOM_LEVEL = -2, 2, {np.float32: 10, np.float64: 18}
+# A walk goes on while it gains this share; a scan ends once it has lost this share.
+_WORTHWHILE_GAIN, _CLEAR_LOSS = 1e-3, 1e-2
+# The search can stop Newton's method early, because leaving a row out takes one more step.
+_SEARCH_TOLERANCE, _FINAL_TOLERANCE = 2e-2, 1e-6
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One setting, its left-out scores, and how badly they did."""
+
+    scaling: float
+    loss: Loss
+    level: int
+    alpha: float
+    fit: Fit | None
+    left_out: Array
+    badness: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """Scores are X·slopes + intercepts. `left_out` holds those of `rows`, which are in `groups`."""
+
+    slopes: Array
+    intercepts: Array
+    rows: Array
+    groups: Array | None
+    left_out: Array
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The data, and the user's ridge if there is one."""
+
+    X: Matrix
+    targets: Array
+    groups: Array | None
+    columns: Columns
+    dtype: type
+    alpha: float | None
+
+    def design(self, scaling: float, rows: Array) -> Design:
+        X = self.X if len(rows) == self.X.shape[0] else self.X[rows]
+        return Design(X, self.columns.mean, self.columns.factors(scaling), self.dtype)
+
+    def p_value(self, targets: Array, rng: np.random.Generator) -> float:
+        """The permutation test, with the columns as they are and standardised."""
+        rows, groups = sample_groups(len(targets), self.groups, _TESTED_ROWS, rng)
+        designs = (self.design(scaling, rows) for scaling in (0, 1))
+        is_wide = len(rows) <= self.X.shape[1]
+        paths = (
+            RidgePath.of_kernel(one.gram())
+            if is_wide
+            else RidgePath.of_features(one.rows(slice(None)))
+            for one in designs
+        )
+        return permutation_p_value(paths, targets[rows], rng, groups)
+
+
+@dataclass
+class Search:
+    """Trials on some `rows` of a problem. `judge(loss, left_out)` gives each its badness."""
+
+    problem: Problem
+    rows: Array
+    groups: Array | None
+    judge: Callable[[Loss, Array], float]
+    trials: dict[tuple[float, Loss, int], Trial] = field(default_factory=dict)
+    spaces: dict[float, Space] = field(default_factory=dict)
+
+    def best_scaling(self, loss: Loss, scaling: float | str) -> Trial:
+        """Scan the first scaling, try the others at its best ridge, and refine the winner."""
+        progress(f"Comparing ridges on {len(self.rows):,} rows")
+        first, *others = _SCALINGS if scaling == "auto" else (float(scaling),)
+        best = self.scan(first, loss)
+        rivals = [self._trial(other, loss, best.level) for other in others]
+        return self.walk(loss, min([best, *rivals], key=_badness))
+
+    def scan(self, scaling: float, loss: Loss) -> Trial:
+        """Lower the ridge tenfold until that clearly hurts. Unlike a walk, it crosses plateaus."""
+        best = last = self._trial(scaling, loss, _FIRST_LEVEL)
+        for level in range(_FIRST_LEVEL + 2, _BOTTOM_LEVEL[self.problem.dtype] + 1, 2):
+            last = self._trial(scaling, loss, level, last.fit)
+            if last.badness > best.badness * (1 + _CLEAR_LOSS):
+                break
+            best = last if last.badness < best.badness else best
+        return best
+
+    def walk(self, loss: Loss, start: Trial) -> Trial:
+        """From the ridge of `start`, go down by factors of √10 while that helps, or else up."""
+        best = first = self._trial(start.scaling, loss, start.level, start.fit)
+        for direction in (1, -1):
+            for level in count(first.level + direction, direction):
+                if not _TOP_LEVEL <= level <= _BOTTOM_LEVEL[self.problem.dtype]:
+                    break
+                trial = self._trial(start.scaling, loss, level, best.fit)
+                if trial.badness >= best.badness * (1 - _WORTHWHILE_GAIN):
+                    break
+                best = trial
+            if best is not first:
+                break
+        return best
+
+    def finish(self, chosen: Trial, rng: np.random.Generator) -> Model:
+        """Fit the chosen setting to all the rows. Its ridge is a prior, so it does not grow."""
+        problem, everything = self.problem, np.arange(len(self.problem.targets))
+        progress(f"Fitting {len(everything):,} rows")
+        is_whole = len(self.rows) == len(everything)
+        space = (
+            self.spaces[chosen.scaling]
+            if is_whole
+            else space_of(problem.design(chosen.scaling, everything))
+        )
+        objective = Objective(space, problem.targets, chosen.loss, chosen.alpha)
+        fit = objective.minimise(chosen.fit if is_whole else None, _FINAL_TOLERANCE)
+        rows, groups = sample_groups(len(everything), problem.groups, space.n_assessed, rng)
+        left_out = chosen.left_out if is_whole else objective.left_out(fit, rows, groups)
+        slopes = space.design.factors[:, None] * space.feature_weights(fit)
+        return Model(slopes, fit.intercepts - problem.columns.mean @ slopes, rows, groups, left_out)
+
+    def rivals(self) -> list[Trial]:
+        """The trials that competed on the assessed rows; none, if the search saw only a sample."""
+        return list(self.trials.values()) if len(self.rows) == len(self.problem.targets) else []
+
+    def user_alpha(self, trial: Trial) -> float:
+        """The ridge for features with the total variance of X."""
+        return self.problem.alpha or trial.alpha * self.problem.columns.total_variance
+
+    def path(self, describe: Callable[[Trial], str]) -> TuningPath:
+        trials = sorted(self.trials.values(), key=lambda trial: (describe(trial), trial.alpha))
+        return TuningPath(
+            setting=np.array([describe(trial) for trial in trials]),
+            alpha=np.array([self.user_alpha(trial) for trial in trials]),
+            loss=np.array([trial.badness for trial in trials]),
+        )
+
+    def _trial(self, scaling: float, loss: Loss, level: int, start: Fit | None = None) -> Trial:
+        level = level if self.problem.alpha is None else _FIRST_LEVEL
+        if (known := self.trials.get((scaling, loss, level))) is not None:
+            return known
+        if scaling not in self.spaces:
+            self.spaces[scaling] = space_of(self.problem.design(scaling, self.rows))
+        targets, alpha = self.problem.targets[self.rows], self._alpha(loss, level)
+        objective = Objective(self.spaces[scaling], targets, loss, alpha)
+        fit = None if objective.is_least_squares else objective.minimise(start, _SEARCH_TOLERANCE)
+        left_out = objective.left_out(fit, np.arange(len(targets)), self.groups)
+        trial = Trial(scaling, loss, level, alpha, fit, left_out, self.judge(loss, left_out))
+        return self.trials.setdefault((scaling, loss, level), trial)
+
+    def _alpha(self, loss: Loss, level: int) -> float:
+        trace = len(self.rows)
+        if self.problem.alpha is None:
+            return stiffness(loss) * trace * 10 ** (-level / 2)
+        # A smaller ridge would be lost in the rounding of the Gram matrix.
+        return max(self.problem.alpha / self.problem.columns.total_variance, 1e-12 * trace)
+
+
+def _badness(trial: Trial) -> float:
+    return trial.badness
