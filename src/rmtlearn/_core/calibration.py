@@ -13,6 +13,8 @@ _MAX_NEWTON_STEPS = 50
 _TOLERANCE = 1e-5
 # A unit Gaussian prior keeps each class's offset near the log of its share.
 _OFFSET_PENALTY = 1.0
+# Scores that showed no worth still choose between classes of equal size, such as of one row each.
+_TIE_BREAKING_SLOPE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Calibration:
         centre = scores.mean(axis=0, dtype=float)
         spread = np.std(scores - centre) or 1.0
         slope, offsets, loss = _fit_softmax(
-            (scores - centre) / spread, _soft_targets(labels, sizes), log_shares
+            (scores - centre) / spread, _soft_targets(labels, k), log_shares
         )
         offsets = offsets - slope / spread * centre + (0 if balanced else log_shares)
         return cls(slope / spread, offsets, loss / n)
@@ -50,18 +52,29 @@ def without_mean_shift(predictions: Array, targets: Array, groups: Array | None 
     Leaving a row out moves the mean against it. A heavily penalised fit is little but that mean,
     so its scores, once rescaled, would look worse than chance.
     """
-    centred = targets - targets.mean(axis=0)
+    lost = group_sums(targets - targets.mean(axis=0), groups)
+    return predictions + lost / (len(targets) - group_sums(np.ones((len(targets), 1)), groups))
+
+
+def group_sums(values: Array, groups: Array | None) -> Array:
+    """For each row of `values`, (n, k), the sum over its group."""
     if groups is None:
-        return predictions + centred / (len(targets) - 1)
-    sums = np.zeros((groups.max() + 1, targets.shape[1]))
-    np.add.at(sums, groups, centred)
-    return predictions + (sums / (len(targets) - np.bincount(groups))[:, None])[groups]
+        return values
+    sums = np.zeros((groups.max() + 1, values.shape[1]))
+    np.add.at(sums, groups, values)
+    return sums[groups]
 
 
-def _soft_targets(labels: Array, sizes: Array) -> Array:
-    """Platt's targets, for any number of classes: they keep the slope finite if no row is wrong."""
-    k = len(sizes)
-    doubt = (2 / (k * (sizes + 2)))[labels, None]
+def imposed_doubt(labels: Array, n_classes: int) -> Array:
+    """What each row's target gives up to the other classes: Platt's rule, for any number of them.
+
+    It keeps the slope finite when no row is wrong.
+    """
+    return 2 / (n_classes * (np.bincount(labels)[labels] + 2))
+
+
+def _soft_targets(labels: Array, k: int) -> Array:
+    doubt = imposed_doubt(labels, k)[:, None]
     return np.where(one_hot(labels, k), 1 - doubt, doubt / (k - 1))
 
 
@@ -100,5 +113,5 @@ def _fit_softmax(scores: Array, targets: Array, log_shares: Array) -> tuple[floa
         if is_last:
             break
     if point[0] <= 0:  # scores that point the wrong way are ignored, never reversed
-        return 0.0, np.zeros(k), at_zero
+        return _TIE_BREAKING_SLOPE, np.zeros(k), at_zero
     return float(point[0]), point[1:], loss

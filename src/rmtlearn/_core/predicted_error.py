@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+from rmtlearn._core.calibration import Calibration, group_sums, imposed_doubt
 from rmtlearn._core.typing import Array
 
 _TAILS = np.array([0.025, 0.975])
 # Left-out predictions share nearly all their training rows, so their errors are not independent:
 # the mean of n of them varies like that of n / 1.5 separate trials.
 _DEPENDENCE = 1.5
+# A class's score grows a little less than in proportion to its rows, since they overlap.
+_SCORE_GROWTH = 0.8
 
 
 def row_weights(labels: Array, balanced: bool) -> Array:
@@ -19,27 +22,41 @@ def row_weights(labels: Array, balanced: bool) -> Array:
     return weights / weights.sum()
 
 
-def error_rate(probabilities: Array, labels: Array, weights: Array) -> float:
-    """The mean of two estimates: the count of mistakes, and the doubt the classifier admits."""
-    wrong = probabilities.argmax(axis=1) != labels
-    return float(weights @ (wrong + 1 - probabilities.max(axis=1)) / 2)
+def error_rate(scores: Array, targets: Array, groups: Array | None, *, balanced: bool) -> float:
+    """The error rate of the full fit, from its left-out scores and the one-hot targets.
+
+    A left-out row meets its own class short of a member, and the others whole. With few rows a
+    class that alone can double the error, so the score is first scaled back up. The result is the
+    mean of two estimates, which is steadier than either: the count of mistakes, and the doubt that
+    the probabilities admit.
+    """
+    labels, lost = targets.argmax(axis=1), group_sums(targets, groups)
+    shortfall = lost / np.maximum(targets.sum(axis=0) - lost, 1)
+    scores = (scores - scores.mean(axis=0)) * (1 + _SCORE_GROWTH * np.minimum(shortfall, 1))
+    probabilities = Calibration.of(scores, labels, balanced=balanced).probabilities(scores)
+    weights = row_weights(labels, balanced)
+    counted = weights @ (probabilities.argmax(axis=1) != labels)
+    admitted = weights @ (1 - probabilities.max(axis=1) - imposed_doubt(labels, targets.shape[1]))
+    return float(counted + max(admitted, 0)) / 2
 
 
 def rate_interval(
     rate: float, wrong: Array, weights: Array, groups: Array | None = None
 ) -> tuple[float, float]:
-    """Wilson's 95% interval. Mistakes that cluster in groups count as fewer trials."""
-    trials = 1 / (weights @ weights)
+    """Agresti and Coull's 95% interval, spanning both `rate` and the plain count of mistakes.
+
+    Mistakes that cluster in groups count as fewer trials.
+    """
+    trials, counted = 1 / (weights @ weights), weights @ wrong
     if groups is not None:
-        counted = weights @ wrong
         variance = _variance_of_mean(wrong, weights, groups)
         by_group = 1 / np.square(np.bincount(groups, weights)).sum()
-        clustered = counted * (1 - counted) / variance if 0 < counted < 1 and variance else by_group
-        trials = np.clip(clustered, by_group, trials)
+        mixed = wrong.any() and not wrong.all() and variance
+        trials = np.clip(counted * (1 - counted) / variance if mixed else 0, by_group, trials)
     pull = special.ndtri(_TAILS[1]) ** 2 * _DEPENDENCE / trials
-    centre = (rate + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return float(np.clip(centre - half, 0, rate)), float(np.clip(centre + half, rate, 1))
+    centres = (np.sort([rate, counted]) + pull / 2) / (1 + pull)
+    halves = np.sqrt(centres * (1 - centres) * pull / (1 + pull))
+    return float(max(centres[0] - halves[0], 0)), float(min(centres[1] + halves[1], 1))
 
 
 def mean_loss_interval(

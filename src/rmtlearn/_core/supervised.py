@@ -21,7 +21,7 @@ from rmtlearn._core.partitions import one_hot
 from rmtlearn._core.permutation import SMALLEST_P_VALUE, is_overwhelming
 from rmtlearn._core.summary import Summary
 from rmtlearn._core.supervised_summary import SIGNIFICANCE, Description
-from rmtlearn._core.targets import caution_if_serial, check_targets, encode_labels
+from rmtlearn._core.targets import caution_if_alone, caution_if_serial, check_targets, encode_labels
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn._core.validation import check_fraction, check_matrix
 
@@ -125,13 +125,15 @@ class SupervisedClassifier(ClassifierMixin, SupervisedModel):
 
         weights = predicted_error.row_weights(labels, balanced)
         self.trivial_error_ = float(1 - np.bincount(labels, weights).max())
-        rate = predicted_error.error_rate(self.loo_probabilities_, labels, weights)
+        rate = predicted_error.error_rate(scores, targets, groups, balanced=balanced)
         rate += predicted_error.cost_of_choosing(rivals, targets, weights, groups, classes=True)
         floor = self.trivial_error_ if self.p_value_ > SIGNIFICANCE else 0.0
         self.predicted_error_ = min(max(rate, floor), 1.0)
         self.predicted_error_interval_ = predicted_error.rate_interval(
             self.predicted_error_, guesses != labels, weights, groups
         )
+        if len(labels) == self._n_samples:
+            caution_if_alone(self.classes_, labels, groups)
         if groups is None:
             # Within classes, so that rows which are merely sorted by class raise no alarm.
             means = targets.T @ scores / np.maximum(targets.sum(axis=0), 1)[:, None]

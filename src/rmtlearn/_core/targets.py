@@ -84,6 +84,22 @@ def caution_if_duplicates(X: Matrix, groups: Array | None = None) -> None:
         )
 
 
+def caution_if_alone(classes: Array, labels: Array, groups: Array | None) -> None:
+    """Warn about classes that vanish when one row, or one group, is left out."""
+    owners = np.arange(len(labels)) if groups is None else groups
+    pairs = np.unique(owners * len(classes) + labels)
+    alone = classes[np.bincount(pairs % len(classes), minlength=len(classes)) == 1]
+    if len(alone):
+        unit = "row" if groups is None else "group"
+        which = f"Class {alone.tolist()[0]!r}"
+        if len(alone) > 1:
+            which += f", like {count_of(len(alone) - 1, 'other')},"
+        caution(
+            f"{which} has only one {unit}, which counts as misclassified when left out. The "
+            f"predicted error may be too high; add a second {unit} of each class."
+        )
+
+
 def caution_if_serial(residuals: Array) -> None:
     """Warn if the left-out residuals (n, k) of consecutive rows go together."""
     centred = residuals - residuals.mean(axis=0)

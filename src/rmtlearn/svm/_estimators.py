@@ -89,7 +89,7 @@ class _LSSVM(SupervisedModel):
             fitted = fit_on_landmarks(*problem, landmarks=sample[chosen], retune=retune, rng=rng)
             rows = rows[chosen]
         else:
-            fitted = fit_exactly(*problem)
+            fitted = fit_exactly(*problem, may_round=alpha is None and best.suits_single_precision)
         self._machine, left_out = fitted
         self.kernel_, self.gamma_ = best.name, best.gamma * views[best.name].gamma_unit
         self.alpha_, self.support_, self.path_ = self._machine.alpha, rows, search.tuning_path()

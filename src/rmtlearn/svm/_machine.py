@@ -15,8 +15,8 @@ from rmtlearn._core.targets import sample_groups
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.svm._views import View
 
-# Single precision halves time and memory. It is used where that matters, and where n / alpha, a
-# bound on the condition number, leaves the scores three digits.
+# Single precision halves time and memory. It is used where that matters, and where n / alpha,
+# a bound on the condition number, is low enough that the factorisation cannot fail.
 _MIN_ROWS_FOR_SINGLE, _MAX_SINGLE_CONDITION = 500, 2e6
 # Enough to know an error rate to within a point.
 _ROWS_ASSESSED = 8000
@@ -48,12 +48,19 @@ class LeftOut:
 
 
 def fit_exactly(
-    X: Matrix, targets: Array, groups: Array | None, view: View, gamma: float, alpha: float
+    X: Matrix,
+    targets: Array,
+    groups: Array | None,
+    view: View,
+    gamma: float,
+    alpha: float,
+    *,
+    may_round: bool,
 ) -> tuple[Machine, LeftOut]:
-    """One Cholesky factorisation of the n × n kernel."""
+    """One Cholesky factorisation of the n × n kernel; `may_round` allows single precision."""
     n = len(targets)
     progress(f"Fitting on all {n:,} rows")
-    single = _MIN_ROWS_FOR_SINGLE < n < _MAX_SINGLE_CONDITION * alpha
+    single = may_round and _MIN_ROWS_FOR_SINGLE < n < _MAX_SINGLE_CONDITION * alpha
     rows = view.embed(X, np.float32 if single else np.float64, seen=True)
     require_memory(rows.dtype.itemsize * n**2, f"The kernel of {n:,} rows", "Set n_landmarks.")
     kernel = gaussian_kernel(rows, None, gamma, view.distances)

@@ -21,6 +21,7 @@ _FEW_ROWS = 200
 # In units of the centred kernel's mean eigenvalue, descending. Single precision is twice as fast,
 # and can resolve the first of the two lists.
 _SINGLE_RIDGES, _DOUBLE_RIDGES = 10 ** np.arange(2, -3.6, -0.5), 10 ** np.arange(2, -7.1, -0.5)
+_MIN_SINGLE_EIGENVALUE = 0.01
 # Of two ridges whose losses differ by less than this, the larger is safer.
 _TIE = 1e-3
 # gamma = 2^octave / median squared distance. Wide kernels all tend to the linear one, so the walk
@@ -50,6 +51,11 @@ class Candidate:
     @property
     def alpha(self) -> float:
         return float(self.alphas[self.choice])
+
+    @property
+    def suits_single_precision(self) -> bool:
+        """Whether rounding the kernel to 7 digits would leave its predictions about 4."""
+        return self.path.eigenvalues[-1] + self.alpha > _MIN_SINGLE_EIGENVALUE
 
 
 @dataclass(frozen=True)
@@ -151,7 +157,7 @@ class _Trial:
     def _evaluate(self, name: str, distances: Array, gamma: float, octave: int) -> Candidate:
         if self.alpha is None and len(distances) > _FEW_ROWS:
             quick = self._along_ridges(name, distances.astype(np.float32), gamma, octave)
-            if quick.choice < len(quick.alphas) - 1:
+            if quick.suits_single_precision and quick.choice < len(quick.alphas) - 1:
                 return quick
         return self._along_ridges(name, distances, gamma, octave)
 
