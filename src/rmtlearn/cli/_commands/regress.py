@@ -1,0 +1,81 @@
+"""`rmtlearn regress`."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from rmtlearn import Summary
+from rmtlearn.cli._output import Output, with_findings
+from rmtlearn.cli._supervised import Task, supervised_sections
+from rmtlearn.cli._table_file import Groups, Predict, TableFile
+
+if TYPE_CHECKING:
+    from rmtlearn._core.typing import Array
+    from rmtlearn.io._write import Columns
+
+
+class Method(StrEnum):
+    """The regressors on offer."""
+
+    KERNEL = "kernel"
+    LINEAR = "linear"
+    RANDOM_FEATURES = "random-features"
+
+
+def regress(
+    source: TableFile,
+    output: Output,
+    method: Annotated[
+        Method,
+        Option(
+            help="kernel is usually the most accurate; linear resists wrong targets and names the "
+            "columns that matter; random-features suits very many rows."
+        ),
+    ] = Method.KERNEL,
+    predict: Predict = None,
+    groups: Groups = None,
+    level: Annotated[float, Option(help="The coverage of each prediction's interval.")] = 0.9,
+) -> None:
+    """Learn the numbers in --target, fill in the rows where it is empty, and predict the error."""
+    from rmtlearn._core.validation import check_fraction
+
+    check_fraction("--level", level)
+    output.check(*source.paths, predict)
+    task = Task.read(source, predict, groups=groups, lazy=method is not Method.LINEAR, numeric=True)
+    model = _estimator(method)(random_state=output.seed).fit(*task.training())
+    values = task.answers(model, model.predict, model.loo_predictions_)
+    output.deliver(
+        _scored(task.summary(model, method.value), task, values),
+        title=f"Predictions for {source.file.name}",
+        notes=task.notes,
+        columns=lambda: task.columns(model, _results(model, values, level)),
+        sections=lambda: supervised_sections(model, level),
+    )
+
+
+def _estimator(method: Method) -> Any:
+    from rmtlearn import linear_model, neural_network, svm
+
+    return {
+        Method.KERNEL: svm.LSSVMRegressor,
+        Method.LINEAR: linear_model.RobustRidge,
+        Method.RANDOM_FEATURES: neural_network.RandomFeatureRegressor,
+    }[method]
+
+
+def _results(model: Any, values: "Array", level: float) -> "Columns":
+    from rmtlearn._core.predicted_error import residual_bound
+
+    bound = residual_bound(model.loo_targets_ - model.loo_predictions_, level)
+    return [("predicted", values), ("lower", values - bound), ("upper", values + bound)]
+
+
+def _scored(summary: Summary, task: Task, values: "Array") -> Summary:
+    from sklearn.metrics import mean_squared_error
+
+    if (truth := task.held_out_truth()) is None:
+        return summary
+    error = float(mean_squared_error(truth[1], values[truth[0]]))
+    text = f"The {len(truth[1]):,} that have a target there were missed by about {error**0.5:.3g}."
+    return with_findings(summary, text, measured_error=error)
