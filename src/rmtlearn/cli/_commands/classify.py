@@ -1,6 +1,7 @@
 """`rmtlearn classify`."""
 
 from enum import StrEnum
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -25,6 +26,14 @@ class Method(StrEnum):
     LINEAR = "linear"
     SEMI_SUPERVISED = "semi-supervised"
     RANDOM_FEATURES = "random-features"
+
+
+# By name, so that only the one chosen is imported.
+_ESTIMATORS = {
+    Method.KERNEL: "rmtlearn.svm:LSSVMClassifier",
+    Method.LINEAR: "rmtlearn.linear_model:LinearClassifier",
+    Method.RANDOM_FEATURES: "rmtlearn.neural_network:RandomFeatureClassifier",
+}
 
 
 def classify(
@@ -67,19 +76,13 @@ def classify(
 
 
 def _fit(task: Task, method: Method, balanced: bool, seed: int) -> Any:
-    from rmtlearn import linear_model, neural_network, svm
-
     X, labels, groups = task.training()
     if (count := len(set(labels))) > max(_MAX_THIN_CLASSES, len(labels) / 2):
         raise ValueError(
             f"The target has {count:,} different values in {len(labels):,} rows. To predict a "
             "number, use `rmtlearn regress`; for one label a class, --method semi-supervised."
         )
-    estimator = {
-        Method.KERNEL: svm.LSSVMClassifier,
-        Method.LINEAR: linear_model.LinearClassifier,
-        Method.RANDOM_FEATURES: neural_network.RandomFeatureClassifier,
-    }[method]
+    estimator = resolve_name(_ESTIMATORS[method])
     return estimator(balanced=balanced, random_state=seed).fit(X, labels, groups)
 
 

@@ -1,6 +1,7 @@
 """`rmtlearn regress`."""
 
 from enum import StrEnum
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -23,6 +24,13 @@ class Method(StrEnum):
     RANDOM_FEATURES = "random-features"
 
 
+_ESTIMATORS = {
+    Method.KERNEL: "rmtlearn.svm:LSSVMRegressor",
+    Method.LINEAR: "rmtlearn.linear_model:RobustRidge",
+    Method.RANDOM_FEATURES: "rmtlearn.neural_network:RandomFeatureRegressor",
+}
+
+
 def regress(
     source: TableFile,
     output: Output,
@@ -43,7 +51,7 @@ def regress(
     check_fraction("--level", level)
     output.check(*source.paths, predict)
     task = Task.read(source, predict, groups=groups, lazy=method is not Method.LINEAR, numeric=True)
-    model = _estimator(method)(random_state=output.seed).fit(*task.training())
+    model = resolve_name(_ESTIMATORS[method])(random_state=output.seed).fit(*task.training())
     values = task.answers(model, model.predict, model.loo_predictions_)
     output.deliver(
         _scored(task.summary(model, method.value), task, values),
@@ -52,16 +60,6 @@ def regress(
         columns=lambda: task.columns(model, _results(model, values, level)),
         sections=lambda: supervised_sections(model, level),
     )
-
-
-def _estimator(method: Method) -> Any:
-    from rmtlearn import linear_model, neural_network, svm
-
-    return {
-        Method.KERNEL: svm.LSSVMRegressor,
-        Method.LINEAR: linear_model.RobustRidge,
-        Method.RANDOM_FEATURES: neural_network.RandomFeatureRegressor,
-    }[method]
 
 
 def _results(model: Any, values: "Array", level: float) -> "Columns":
