@@ -124,23 +124,26 @@ class EchoStateBase(BaseEstimator):
         ]
         _check_evidence(residuals)
 
-    def _run(self, before: Array, X: Array, level: float | None, *, linear: bool = False) -> Array:
-        """The outputs for rows that follow `before`, then their bounds: (1 or 3, rows, outputs)."""
-        if level is not None:
-            check_fraction("level", level)
+    def _run(self, before: Array, X: Array, *, linear: bool = False) -> Array:
+        """The outputs for the rows that follow `before`, and the size of their errors."""
         predict = self._network.predict_linear if linear else self._network.predict
-        result = np.empty((1 if level is None else 3, len(X), len(self._bands)))
+        outputs, sizes = result = np.empty((2, len(X), len(self._bands)))
         for rows in blocks_of_steps(0, len(X), X.shape[1] + len(self._bands)):
-            steps = np.vstack([before, X[rows]])
-            inputs, block, before = self._input_scale.apply(steps), result[:, rows], steps[-REPLAY:]
-            block[0] = outputs = predict(inputs, block.shape[1])
-            if level is not None:
-                rough = self._roughness(inputs, len(outputs))
-                for j, band in enumerate(self._bands):
-                    block[1:, :, j] = band.bounds(
-                        outputs[:, j], rough[:, j % rough.shape[1]], level
-                    )
-        return self._output_scale.undo(result)
+            steps, count = np.vstack([before, X[rows]]), rows.stop - rows.start
+            inputs, before = self._input_scale.apply(steps), steps[-REPLAY:]
+            outputs[rows], rough = predict(inputs, count), self._roughness(inputs, count)
+            for j, band in enumerate(self._bands):
+                sizes[rows, j] = band.sizes(outputs[rows, j], rough[:, j % rough.shape[1]])
+        return result
+
+    def _in_units(self, outputs: Array, sizes: Array, level: float | None) -> Array:
+        """The predictions in the user's units, followed by their bounds if `level` is given."""
+        if level is None:
+            return self._output_scale.undo(outputs[None])
+        check_fraction("level", level)
+        low, high = np.transpose([band.ends(level) for band in self._bands])
+        bounded = np.stack([outputs, outputs + low * sizes, outputs + high * sizes])
+        return self._output_scale.undo(bounded)
 
     def _own_past(self, stretch: Stretch, n_lags: int) -> Candidates:
         """Further linear parts, for targets that are the inputs' own future."""

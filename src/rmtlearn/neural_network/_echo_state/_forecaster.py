@@ -16,12 +16,14 @@ from rmtlearn.neural_network._echo_state._linear import Candidates, own_past_mod
 from rmtlearn.neural_network._echo_state._readout import mean_square
 from rmtlearn.neural_network._echo_state._steps import REPLAY, Scale, Stretch
 from rmtlearn.neural_network._echo_state._summary import forecast_summary
-from rmtlearn.neural_network._echo_state._uncertainty import p_value_of_gain, roughness
+from rmtlearn.neural_network._echo_state._uncertainty import DRIFT_SPAN, p_value_of_gain, roughness
 
 Forecast = Array | tuple[Array, Array, Array]
 
 # With fewer examples of a forecast and its outcome, not even a 90% interval can be placed.
 LEAST_EXAMPLES = 30
+# Older errors have no more say in the width of an interval.
+_REMEMBERED_ERRORS = 10 * DRIFT_SPAN
 
 
 class EchoStateForecaster(EchoStateBase):
@@ -125,7 +127,7 @@ class EchoStateForecaster(EchoStateBase):
         _check_length(len(X), self.horizon)
         self._shape = (self.horizon,) if flat else (self.horizon, X.shape[1])
         self._input_scale = scale = Scale.of(X)
-        self._floor = _floor(X)
+        self._floor, self._n_unseen = _floor(X), 0
         futures = sliding_window_view(X[1:], self.horizon, axis=0).transpose(0, 2, 1)
         tiled = Scale(np.tile(scale.mean, self.horizon), np.tile(scale.spread, self.horizon))
         self._fit_steps(X, len(futures), lambda rows: _flat(scale.apply(futures[rows])), tiled)
@@ -189,7 +191,8 @@ class EchoStateForecaster(EchoStateBase):
     def update(self, X: Matrix) -> Self:
         """Append the rows that came next, so that forecasts start after them. Nothing is refit."""
         rows = self._checked(X)
-        self._history = np.vstack([self._history, rows[-REPLAY:]])[-REPLAY:]
+        self._n_unseen = min(self._n_unseen + len(rows), _REMEMBERED_ERRORS)
+        self._history = np.vstack([self._history, rows])[-REPLAY - self._n_unseen :].copy()
         return self
 
     def summary(self) -> Summary:
@@ -201,14 +204,25 @@ class EchoStateForecaster(EchoStateBase):
         return check_matrix(self, _as_columns(X)[0], fitting=False)
 
     def _forecasts_before(self, X: Array, level: float | None, *, linear: bool = False) -> Array:
-        """The forecasts made just before each row of X."""
-        origins = np.vstack([self._history[-1:], X[:-1]])
-        result = self._run(self._history[:-1], origins, level, linear=linear)
-        # A series that has now gone below its floor never had one.
-        floors = np.where(np.minimum.accumulate(origins) < self._floor, -np.inf, self._floor)
-        floors[:, self._history.min(axis=0) < self._floor] = -np.inf
-        result = np.maximum(result, np.tile(floors, self._shape[0]))
-        return result.reshape(-1, len(X), *self._shape)
+        """The forecasts made just before each row of X, then their bounds."""
+        # The forecasts since the fit are made again, to see how large their errors have been.
+        past, start = self._history, len(self._history) - self._n_unseen - 1
+        origins = np.vstack([past[start:], X[:-1]])
+        outputs, sizes = self._run(past[:start], origins, linear=linear)
+        self._follow_errors(self._input_scale.apply(origins), outputs, sizes)
+        result = self._in_units(outputs, sizes, level)
+        # A series that has since gone below its floor never had one.
+        lowest = np.minimum(np.minimum.accumulate(origins), past.min(axis=0))
+        floors = np.tile(np.where(lowest < self._floor, -np.inf, self._floor), self._shape[0])
+        return np.maximum(result, floors)[:, -len(X) :].reshape(-1, len(X), *self._shape)
+
+    def _follow_errors(self, origins: Array, outputs: Array, sizes: Array) -> None:
+        """Rescale each size by the errors of those forecasts whose outcome was known by then."""
+        for j, band in enumerate(self._bands):
+            step, series = divmod(j, self.n_features_in_)
+            truth = origins[step + 1 :, series]
+            scores = (truth - outputs[: len(truth), j]) / sizes[: len(truth), j]
+            sizes[step:, j] *= band.drift(scores)
 
     def _own_past(self, stretch: Stretch, n_lags: int) -> Candidates:
         return own_past_models(stretch, n_lags, fixed=self.n_lags != "auto")

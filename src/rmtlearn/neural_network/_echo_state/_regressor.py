@@ -164,4 +164,5 @@ class EchoStateRegressor(MultiOutputMixin, RegressorMixin, EchoStateBase):
             before = self._history
         else:
             before = X[:0] if history is None else check_matrix(self, history, fitting=False)
-        return self._run(before[-REPLAY:], X, level).reshape(-1, len(X), *self._output_shape)
+        outputs, sizes = self._run(before[-REPLAY:], X)
+        return self._in_units(outputs, sizes, level).reshape(-1, len(X), *self._output_shape)

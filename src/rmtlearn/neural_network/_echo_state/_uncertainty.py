@@ -15,6 +15,9 @@ _ERROR_INTERVAL_LEVEL = 0.95
 _ROUGHNESS_SPANS = (10, 50)
 # However calm the recent past, an interval keeps this share of its average width.
 _LEAST_WIDTH = 0.2
+# Once outcomes are known, the width also follows the scores of about this many steps: enough to
+# fix it within 5%. One wild score counts for no more than this.
+DRIFT_SPAN, _WILD_SCORE = 100, 10
 
 
 def p_value_of_gain(residuals: Array, others: Array) -> float:
@@ -64,23 +67,31 @@ class Band:
 
     @classmethod
     def fit(cls, outputs: Array, rough: Array, residuals: Array) -> "Band":
-        extent, sizes = (outputs.min(), outputs.max()), np.abs(residuals)
+        extent, errors = (outputs.min(), outputs.max()), np.abs(residuals)
         drivers = _drivers(outputs, rough, extent)
-        least = max(_LEAST_WIDTH * sizes.mean(), 1e-30)
-        expected = np.ones_like(sizes)
+        least = max(_LEAST_WIDTH * errors.mean(), NEGLIGIBLE)
+        sizes = np.ones_like(errors)
         for _ in range(2):  # the second pass gives calm steps the weight that they deserve
-            coefficients = optimize.nnls(drivers / expected[:, None], sizes / expected)[0]
-            expected = np.maximum(drivers @ coefficients, least)
-        return cls(extent, coefficients, least, residuals / expected)
+            coefficients = optimize.nnls(drivers / sizes[:, None], errors / sizes)[0]
+            sizes = np.maximum(drivers @ coefficients, least)
+        return cls(extent, coefficients, least, residuals / sizes)
 
-    def bounds(self, outputs: Array, rough: Array, level: float) -> Array:
-        """The lower and the upper bound around each output, (2, count)."""
-        sizes = np.maximum(
-            _drivers(outputs, rough, self.extent) @ self.coefficients, self.least_size
-        )
+    def sizes(self, outputs: Array, rough: Array) -> Array:
+        drivers = _drivers(outputs, rough, self.extent)
+        return np.maximum(drivers @ self.coefficients, self.least_size)
+
+    def ends(self, level: float) -> tuple[float, float]:
+        """The scores at which an interval begins and ends. It always holds the prediction."""
         # These quantiles cover a new score with the stated probability at any sample size.
-        ends = np.quantile(self.scores, [(1 - level) / 2, (1 + level) / 2], method="weibull")
-        return outputs + np.outer([min(ends[0], 0), max(ends[1], 0)], sizes)
+        low, high = np.quantile(self.scores, [(1 - level) / 2, (1 + level) / 2], method="weibull")
+        return min(low, 0), max(high, 0)
+
+    def drift(self, scores: Array) -> Array:
+        """How large new scores have lately been against the old: at first 1, then after each."""
+        usual = max(np.abs(self.scores).clip(max=_WILD_SCORE).mean(), _LEAST_WIDTH)
+        ratios, kept = np.abs(scores).clip(max=_WILD_SCORE) / usual, 1 - 1 / DRIFT_SPAN
+        means, _ = signal.lfilter([1 - kept], [1, -kept], np.r_[1, ratios], zi=[kept])
+        return means
 
 
 def _drivers(outputs: Array, rough: Array, extent: tuple[float, float]) -> Array:
