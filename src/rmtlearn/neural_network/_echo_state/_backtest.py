@@ -39,6 +39,16 @@ class BacktestScores:
     coverage: Array
     n_samples: int
 
+    def typical_errors(self) -> dict[str, Array]:
+        """The root mean squared error of each kind of forecast at each step ahead.
+
+        Several series are averaged, each relative to the error of guessing its mean.
+        """
+        unit = self.mean.mean(axis=0) if self.mean.shape[1] > 1 else np.ones(1)
+        unit = np.where(unit > 0, unit, 1)
+        kinds = ("model", "linear", "last_value", "mean")
+        return {kind: np.sqrt(np.mean(getattr(self, kind) / unit, axis=1)) for kind in kinds}
+
 
 def score_backtest(series: Array, bounded: Array, linear: Array, mean: Array) -> BacktestScores:
     """Score forecasts with their bounds. `series` starts one row before the first target."""

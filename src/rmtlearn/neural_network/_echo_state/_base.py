@@ -57,7 +57,7 @@ class EchoStateBase(BaseEstimator):
         self, X: Array, n_steps: int, targets: Callable[[slice], Array], output_scale: Scale
     ) -> None:
         """Fit the first `n_steps` rows of X to `targets(rows)`, which are in standard units."""
-        self._output_scale, self._history = output_scale, np.array(X[-REPLAY:], dtype=float)
+        self._output_scale, self.history_ = output_scale, np.array(X[-REPLAY:], dtype=float)
         self._n_samples, n_lags = len(X), self._checked_lags(n_steps, X.shape[1])
         training = Training.of(
             lambda rows: Stretch(self._input_scale.apply(X[with_replay(rows)]), targets(rows)),
@@ -80,15 +80,15 @@ class EchoStateBase(BaseEstimator):
         """Return the out-of-fold residuals of the linear parts alone, and of the whole."""
         progress("Learning the memory curve")
         models = lag_models(training, n_lags, fixed=self.n_lags != "auto")
-        lags, _ = min(models.values(), key=lambda fitted: mean_square(fitted[1]).mean())
-        own_past = self._own_past(training.latest, n_lags)
+        best = min(models.values(), key=lambda each: _error(each.residuals))
+        lags, own_past = best.part, self._own_past(training.latest, n_lags)
         self._network, linear_residuals = linear_network({**models, **own_past})
         parts = {}
         if self.activation == "auto":
             parts = nonlinear_parts(
                 training,
                 lags,
-                linear_residuals,
+                min(linear_residuals, best.residuals, key=_error),
                 n_units=self.n_units,
                 n_reservoirs=self.n_reservoirs,
                 rng=as_generator(self.random_state),
@@ -112,7 +112,7 @@ class EchoStateBase(BaseEstimator):
             "mean": mean_square(guesses),
         }
         self.residuals_ = residuals * spread
-        self.predicted_error_ = float(np.mean(self.residuals_**2))
+        self.predicted_error_ = _error(self.residuals_)
         self.predicted_error_interval_ = error_interval(self.residuals_)
         self.predicted_relative_error_ = float(
             self._errors["model"].sum() / max(np.sum(spread > 0), 1)
@@ -158,6 +158,10 @@ class EchoStateBase(BaseEstimator):
         return roughness(inputs, count).mean(axis=1, keepdims=True)
 
 
+def _error(residuals: Array) -> float:
+    return float(mean_square(residuals).mean())
+
+
 def _check_evidence(residuals: Array) -> None:
     if len(residuals) < _FEW_STEPS:
         caution(
@@ -166,7 +170,7 @@ def _check_evidence(residuals: Array) -> None:
         )
         return
     split = round((1 - _LATEST_SHARE) * len(residuals))
-    before, after = np.mean(residuals[:split] ** 2), np.mean(residuals[split:] ** 2)
+    before, after = _error(residuals[:split]), _error(residuals[split:])
     if after > _DRIFT * before + 1e-6:
         caution(
             "The errors are much larger in the last fifth of the series than before, so the "

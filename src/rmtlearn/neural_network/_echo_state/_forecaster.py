@@ -79,6 +79,8 @@ class EchoStateForecaster(EchoStateBase):
         The settings of each nonlinear part, by name.
     residuals_ : array of shape (n_judged, horizon) or (n_judged, horizon, n_series)
         The out-of-fold residuals of the last steps.
+    history_ : array of shape (n_kept, n_features_in_)
+        The latest rows seen, from which predictions continue.
     n_features_in_ : int
         The number of series.
     feature_names_in_ : array of str
@@ -149,7 +151,7 @@ class EchoStateForecaster(EchoStateBase):
             Only if `level` is given.
         """
         check_is_fitted(self)
-        return _unpacked(self._forecasts_before(self._history[-1:], level)[:, 0])
+        return _unpacked(self._forecasts_before(self.history_[-1:], level)[:, 0])
 
     def backtest(self, X: Matrix, level: float | None = None) -> Forecast:
         """Forecast rows that follow those seen, each from its own past, without refitting.
@@ -182,7 +184,7 @@ class EchoStateForecaster(EchoStateBase):
         rows = self._checked(X)
         shape = (-1, len(rows), self._shape[0], rows.shape[1])
         return score_backtest(
-            np.vstack([self._history[-1:], rows]),
+            np.vstack([self.history_[-1:], rows]),
             self._forecasts_before(rows, level).reshape(shape),
             self._forecasts_before(rows, None, linear=True).reshape(shape)[0],
             self._input_scale.mean,
@@ -192,7 +194,7 @@ class EchoStateForecaster(EchoStateBase):
         """Append the rows that came next, so that forecasts start after them. Nothing is refit."""
         rows = self._checked(X)
         self._n_unseen = min(self._n_unseen + len(rows), _REMEMBERED_ERRORS)
-        self._history = np.vstack([self._history, rows])[-REPLAY - self._n_unseen :].copy()
+        self.history_ = np.vstack([self.history_, rows])[-REPLAY - self._n_unseen :].copy()
         return self
 
     def summary(self) -> Summary:
@@ -206,7 +208,7 @@ class EchoStateForecaster(EchoStateBase):
     def _forecasts_before(self, X: Array, level: float | None, *, linear: bool = False) -> Array:
         """The forecasts made just before each row of X, then their bounds."""
         # The forecasts since the fit are made again, to see how large their errors have been.
-        past, start = self._history, len(self._history) - self._n_unseen - 1
+        past, start = self.history_, len(self.history_) - self._n_unseen - 1
         origins = np.vstack([past[start:], X[:-1]])
         outputs, sizes = self._run(past[:start], origins, linear=linear)
         self._follow_errors(self._input_scale.apply(origins), outputs, sizes)

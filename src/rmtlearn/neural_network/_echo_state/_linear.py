@@ -1,7 +1,7 @@
 """The linear parts of a network: what it falls back on wherever it has no experience."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from rmtlearn._core.eigen import PrincipalAxes
 from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state._memory import Memory, learn_memory
-from rmtlearn.neural_network._echo_state._readout import Readout, RidgeFolds
+from rmtlearn.neural_network._echo_state._readout import Readout, RidgeFolds, forward_start
 from rmtlearn.neural_network._echo_state._steps import Stretch, Training
 
 # A ridge of 1 trusts the memory curve as it was fitted; the last one leaves only the mean.
@@ -28,8 +28,19 @@ class LinearPart(Protocol):
         """The outputs at the last `count` steps."""
 
 
-# Each part comes with its out-of-fold residuals.
-Candidates = dict[str, tuple[LinearPart, Array]]
+_Part = TypeVar("_Part", bound=LinearPart, covariant=True)
+
+
+@dataclass(frozen=True)
+class Candidate(Generic[_Part]):
+    """A fitted part, its out-of-fold residuals, and those of later steps from their past alone."""
+
+    part: _Part
+    residuals: Array
+    forward_residuals: Array
+
+
+Candidates = dict[str, Candidate[LinearPart]]
 
 
 @dataclass(frozen=True)
@@ -66,8 +77,9 @@ class OwnPast:
     def predict(self, inputs: Array, count: int) -> Array:
         own = _changes(inputs) if self.changes else inputs
         each = [model.predict(own[:, [j]], count) for j, model in enumerate(self.models)]
-        start = inputs[-count:, None] if self.changes else 0
-        return (start + np.stack(each, axis=-1)).reshape(count, -1)
+        if self.changes:
+            each = [moves + inputs[-count:, [j]] for j, moves in enumerate(each)]
+        return _interleaved(each)
 
 
 @dataclass(frozen=True)
@@ -85,9 +97,7 @@ def longest_lag(n_steps: int) -> int:
     return max(1, min(_MOST_LAGS, max(n_steps // 10, min(n_steps // 4, _LEAST_OWN_LAGS))))
 
 
-def lag_models(
-    training: Training, n_lags: int, *, fixed: bool
-) -> dict[str, tuple[LagModel, Array]]:
+def lag_models(training: Training, n_lags: int, *, fixed: bool) -> dict[str, Candidate[LagModel]]:
     """Regress on the lags of all inputs, and on longer lags of their common factors.
 
     Unless `fixed`, `n_lags` is cut to what the number of inputs allows.
@@ -117,7 +127,7 @@ def own_past_models(stretch: Stretch, n_lags: int, *, fixed: bool) -> Candidates
         n_lags = min(n_lags, max(_LEAST_OWN_LAGS, _OWN_LAG_BUDGET // n_series))
     last_value = LastValue(stretch.targets.shape[1] // n_series)
     moves = stretch.targets - last_value.predict(stretch.inputs, count)
-    parts: Candidates = {"last value": (last_value, moves)}
+    parts: Candidates = {"last value": Candidate(last_value, moves, moves[forward_start(count) :])}
     parts["own changes"] = _fit_own_past(_changes(stretch.inputs), moves, n_lags, changes=True)
     if n_series > 1:
         parts["own lags"] = _fit_own_past(stretch.inputs, stretch.targets, n_lags, changes=False)
@@ -126,19 +136,22 @@ def own_past_models(stretch: Stretch, n_lags: int, *, fixed: bool) -> Candidates
 
 def _fit_own_past(
     inputs: Array, targets: Array, n_lags: int, *, changes: bool
-) -> tuple[OwnPast, Array]:
-    n_series, models, residuals = inputs.shape[1], [], np.empty_like(targets)
+) -> Candidate[OwnPast]:
+    n_series, each = inputs.shape[1], []
     for j in range(n_series):
         progress(f"Fitting series {j + 1:,} on its own {'changes' if changes else 'lags'}")
         own = Training(Stretch(inputs[:, [j]], targets[:, j::n_series].copy()))
-        model, residuals[:, j::n_series] = _fit_lag_model(own, n_lags)
-        models.append(model)
-    return OwnPast(models, changes), residuals
+        each.append(_fit_lag_model(own, n_lags))
+    return Candidate(
+        OwnPast([fitted.part for fitted in each], changes),
+        _interleaved([fitted.residuals for fitted in each]),
+        _interleaved([fitted.forward_residuals for fitted in each]),
+    )
 
 
 def _fit_lag_model(
     training: Training, n_lags: int, axes: Array | None = None
-) -> tuple[LagModel, Array]:
+) -> Candidate[LagModel]:
     latest = training.latest
     memory = learn_memory(_projected(latest.inputs, axes), latest.targets, n_lags)
 
@@ -151,11 +164,17 @@ def _fit_lag_model(
     penalties = np.outer(_RIDGES, np.ones(memory.filters.shape[1]))
     chosen, residuals = folds.scan(penalties)
     ridge = float(np.median(_RIDGES[chosen]))
-    return LagModel(axes, memory, folds.readout(penalties, chosen), ridge), residuals
+    model = LagModel(axes, memory, folds.readout(penalties, chosen), ridge)
+    return Candidate(model, residuals, folds.forward_residuals(penalties, chosen))
 
 
 def _projected(inputs: Array, axes: Array | None) -> Array:
     return inputs if axes is None else inputs @ axes
+
+
+def _interleaved(series: list[Array]) -> Array:
+    """Lay the steps ahead of several series out as outputs: all series at step 1, then at 2, …."""
+    return np.stack(series, axis=-1).reshape(len(series[0]), -1)
 
 
 def _changes(inputs: Array) -> Array:

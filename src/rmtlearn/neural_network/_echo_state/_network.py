@@ -8,7 +8,7 @@ from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state._analogues import AnaloguePart, fit_analogues
 from rmtlearn.neural_network._echo_state._linear import Candidates, LagModel, LinearPart
-from rmtlearn.neural_network._echo_state._readout import blend, mean_square
+from rmtlearn.neural_network._echo_state._readout import blend_weights, blended, mean_square
 from rmtlearn.neural_network._echo_state._reservoir import (
     ReservoirPart,
     fit_reservoir,
@@ -69,10 +69,19 @@ class Network:
 
 
 def linear_network(candidates: Candidates) -> tuple[Network, Array]:
-    """Blend linear parts. Return the network and its out-of-fold residuals."""
-    weights, residuals = blend([residuals for _, residuals in candidates.values()])
-    parts = zip(candidates.items(), weights, strict=True)
-    return Network({name: (part, w) for (name, (part, _)), w in parts if w.any()}, {}), residuals
+    """Blend linear parts. Return the network and its out-of-fold residuals.
+
+    The weights come from true extrapolation. A fold in the middle of a trend is bracketed by its
+    neighbours, which would favour the parts that return to a mean.
+    """
+    fitted = candidates.values()
+    weights = blend_weights([each.forward_residuals for each in fitted])
+    parts = {
+        name: (each.part, weight)
+        for name, each, weight in zip(candidates, fitted, weights, strict=True)
+        if weight.any()
+    }
+    return Network(parts, {}), blended(weights, [each.residuals for each in fitted])
 
 
 def nonlinear_parts(
@@ -99,12 +108,12 @@ def extended(
     network: Network, linear_residuals: Array, parts: dict[str, tuple[NonlinearPart, Array]]
 ) -> tuple[Network, Array]:
     """Blend nonlinear parts into a linear network. Return it and its out-of-fold residuals."""
-    weights, blended = blend([linear_residuals, *(residuals for _, residuals in parts.values())])
-    guarded = {}
+    all_residuals = [linear_residuals, *(residuals for _, residuals in parts.values())]
+    weights, guarded = blend_weights(all_residuals), {}
     for (name, (part, residuals)), weight in zip(parts.items(), weights[1:], strict=True):
         if weight.any():
             error = mean_square(residuals) + np.finfo(float).tiny
             gain = np.maximum(mean_square(linear_residuals) - error, _LEAST_GAIN * error)
             limit = float(np.quantile(part.usual_novelty, _FAMILIAR))
             guarded[name] = Guarded(part, weight, error / gain, limit)
-    return Network(network.linear, guarded), blended
+    return Network(network.linear, guarded), blended(weights, all_residuals)

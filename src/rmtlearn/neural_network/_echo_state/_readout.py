@@ -11,6 +11,8 @@ from rmtlearn._core.typing import Array
 
 # Folds are runs of consecutive steps: neighbouring rows overlap, so leaving one out flatters.
 _N_FOLDS = 5
+# The folds with enough steps before them to be predicted from the past alone.
+_N_FORWARD_FOLDS = 3
 # The scan ends after this many penalties in a row at which nearly all outputs are clearly worse.
 _PATIENCE, _CLEARLY_WORSE, _NEARLY_ALL = 2, 1.02, 0.95
 # Squared errors below this share of the variance are rounding, and count as equal.
@@ -86,11 +88,17 @@ class RidgeFolds:
 
     def readout(self, penalties: Array, chosen: Array) -> Readout:
         """Fit on all steps, each output with its chosen row of `penalties`."""
-        coefficients = np.empty_like(self.cross)
-        for row in np.unique(chosen):
-            outputs = chosen == row
-            coefficients[:, outputs] = _solve(self.gram, penalties[row], self.cross[:, outputs])
-        return Readout(self.centre, coefficients)
+        return Readout(self.centre, _solve_each(self.gram, self.cross, penalties, chosen))
+
+    def forward_residuals(self, penalties: Array, chosen: Array) -> Array:
+        """The residuals of the later folds, each predicted from the steps before it alone."""
+        gram, cross, residuals = self.gram, self.cross, []
+        for k in range(-1, -1 - _N_FORWARD_FOLDS, -1):
+            gram = gram - (self.gram - self.fold_grams[k])
+            cross = cross - (self.cross - self.fold_crosses[k])
+            fold, coefficients = self.folds[k], _solve_each(gram, cross, penalties, chosen)
+            residuals.insert(0, self.targets[fold] - self.rows[fold] @ coefficients)
+        return np.vstack(residuals)
 
     def leverage(self, penalty: Array) -> Leverage:
         return Leverage(self.centre, _cholesky(self.gram, penalty))
@@ -110,16 +118,19 @@ def mean_residuals(targets: Array) -> Array:
     return residuals
 
 
-def blend(residuals: list[Array]) -> tuple[Array, Array]:
-    """Find, for each output, the weighted average of some models that errs least.
+def blend_weights(residuals: list[Array]) -> Array:
+    """For each output, the weighted average of models that errs least: (n_models, n_outputs)."""
+    outputs = range(residuals[0].shape[1])
+    return np.transpose([_best_average([part[:, j] for part in residuals]) for j in outputs])
 
-    Return the weights, (n_models, n_outputs), and the residuals of the average.
-    """
-    n_outputs = residuals[0].shape[1]
-    weights = np.array(
-        [_best_average([part[:, j] for part in residuals]) for j in range(n_outputs)]
-    )
-    return weights.T, sum(map(np.multiply, weights.T, residuals), np.zeros_like(residuals[0]))
+
+def blended(weights: Array, residuals: list[Array]) -> Array:
+    return np.asarray(sum(map(np.multiply, weights, residuals)))
+
+
+def forward_start(n_steps: int) -> int:
+    """The first step that `RidgeFolds.forward_residuals` covers."""
+    return folds_of(n_steps)[-_N_FORWARD_FOLDS].start
 
 
 def error_ratio(residuals: Array, others: Array) -> float:
@@ -169,6 +180,13 @@ def _cholesky(gram: Array, penalty: Array) -> Array:
     system = gram.copy().T  # LAPACK works in place on this order
     system[np.diag_indices(len(penalty))] += penalty
     return linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)[0]
+
+
+def _solve_each(gram: Array, cross: Array, penalties: Array, chosen: Array) -> Array:
+    coefficients = np.empty_like(cross)
+    for row in np.unique(chosen):
+        coefficients[:, chosen == row] = _solve(gram, penalties[row], cross[:, chosen == row])
+    return coefficients
 
 
 def _solve(gram: Array, penalty: Array, cross: Array) -> Array:

@@ -68,6 +68,8 @@ class EchoStateRegressor(MultiOutputMixin, RegressorMixin, EchoStateBase):
         The settings of each nonlinear part, by name.
     residuals_ : array of shape (n_judged,) or (n_judged, n_outputs)
         The out-of-fold residuals of the last steps.
+    history_ : array of shape (n_kept, n_features_in_)
+        The latest rows seen, from which predictions continue.
     n_features_in_ : int
     feature_names_in_ : array of str
 
@@ -161,7 +163,7 @@ class EchoStateRegressor(MultiOutputMixin, RegressorMixin, EchoStateBase):
         X = check_matrix(self, X, fitting=False)
         if isinstance(history, str):
             check_choice("history", history, ["train"])
-            before = self._history
+            before = self.history_
         else:
             before = X[:0] if history is None else check_matrix(self, history, fitting=False)
         outputs, sizes = self._run(before[-REPLAY:], X)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, signal, stats
 
+from rmtlearn._core.predicted_error import mean_loss_interval
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state._readout import NEGLIGIBLE, runs
 
 # Means over runs of steps are nearly independent even when single steps are not.
 _N_BATCHES = 10
-_ERROR_INTERVAL_LEVEL = 0.95
 # The width of an interval may follow how rough the last 10 or so steps were, or the last 50.
 _ROUGHNESS_SPANS = (10, 50)
 # However calm the recent past, an interval keeps this share of its average width.
@@ -33,13 +33,9 @@ def p_value_of_gain(residuals: Array, others: Array) -> float:
 
 def error_interval(residuals: Array) -> tuple[float, float]:
     """A 95% interval for the mean squared error, from its spread between batches of steps."""
-    errors = _batch_errors(residuals)
-    error = float(np.mean(residuals**2))
-    if error == 0:
-        return 0.0, 0.0
-    quantile = stats.t.ppf((1 + _ERROR_INTERVAL_LEVEL) / 2, len(errors) - 1)
-    factor = float(np.exp(quantile * stats.sem(errors / errors.mean())))
-    return error / factor, error * factor
+    losses = np.mean(residuals**2, axis=1)
+    batches = np.arange(len(losses)) * min(_N_BATCHES, len(losses)) // len(losses)
+    return mean_loss_interval(float(losses.mean()), losses, batches)
 
 
 def roughness(inputs: Array, count: int) -> Array:

@@ -1,0 +1,172 @@
+"""Put dated rows in order, find their rhythm, and continue it."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from rmtlearn._core.summary import count_of
+from rmtlearn._core.typing import Array
+
+_DAY, _SHORTEST_MONTH = pd.Timedelta(days=1), pd.Timedelta(days=28)
+# Months, quarters and years vary in length, so no one gap between them is this common.
+_FIXED_GAP_SHARE = 0.9
+# Filling a gap keeps the seasons in phase. Filling many would pass for a smooth series.
+_MOST_FILLED = 0.02
+# Working days that are absent are taken for holidays, up to this share.
+_MOST_HOLIDAYS = 0.08
+_FIXED_NAMES = {_DAY: "daily", 7 * _DAY: "weekly", pd.Timedelta(hours=1): "hourly"}
+_MONTHLY_NAMES = {1: "monthly", 3: "quarterly", 12: "yearly"}
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """The step between dates, and each date's number of steps from the first."""
+
+    name: str
+    step: pd.DateOffset | pd.Timedelta
+    positions: Array
+    has_holidays: bool = False
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Rows in time order, one a step, and what was done to get them so."""
+
+    values: Array
+    dates: pd.DatetimeIndex | None = None
+    rhythm: Rhythm | None = None
+    spelling: str | None = None
+    notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+
+    def following(self, count: int) -> pd.Index:
+        """The next dates; or 1, 2, … if the rows have none."""
+        if self.dates is None or self.rhythm is None:
+            return pd.RangeIndex(1, count + 1)
+        last, step = self.dates[-1], self.rhythm.step
+        return pd.DatetimeIndex([last + ahead * step for ahead in range(1, count + 1)])
+
+    def spelt(self, times: pd.Index) -> Array:
+        """Write dates as the file does where that can be told, and otherwise in ISO 8601."""
+        return np.asarray(times.strftime(self.spelling) if self.spelling else times.astype(str))
+
+
+def in_time_order(values: Array, dates: pd.DatetimeIndex | None, texts: Array) -> Timeline:
+    """Sort rows by date, average those that share one, and fill a few gaps.
+
+    `texts` are the dates as the file spelt them.
+    """
+    if dates is None:
+        return Timeline(values, notes=("There are no dates: rows are steps, oldest first.",))
+    if dates.hasnans:
+        raise ValueError(f"Row {dates.isna().argmax() + 1:,} has no date.")
+    notes, cautions = [], []
+    if not dates.is_monotonic_increasing:
+        order = "newest first" if dates.is_monotonic_decreasing else "out of order"
+        notes.append(f"The dates were {order}; the rows were put in time order.")
+    if (repeats := dates.duplicated()).any():
+        cautions.append(
+            f"{count_of(int(repeats.sum()), 'row')} repeated an earlier date, first "
+            f"{texts[repeats.argmax()]}; rows with the same date were averaged. If they are "
+            "different series, give each its own column."
+        )
+    frame = pd.DataFrame(values).groupby(dates).mean()
+    if len(frame) < 2:
+        raise ValueError("Too few rows: the file has only one date.")
+    rhythm = _rhythm(frame.index)
+    values, every_date = _filled(frame.to_numpy(), frame.index, rhythm)
+    notes.append(f"The dates are {rhythm.name}.")
+    if gaps := _describe_gaps(frame.index, rhythm, filled=len(values) > len(frame)):
+        minor = len(values) > len(frame) or _only_holidays(rhythm)
+        (notes if minor else cautions).append(gaps)
+    spelling = _spelling(dates, texts)
+    return Timeline(values, every_date, rhythm, spelling, tuple(notes), tuple(cautions))
+
+
+def _rhythm(dates: pd.DatetimeIndex) -> Rhythm:
+    gaps = pd.Series(dates[1:] - dates[:-1])
+    usual = gaps.mode()[0]
+    if usual >= _SHORTEST_MONTH and np.mean(gaps == usual) < _FIXED_GAP_SHARE:
+        return _monthly(dates)
+    weekdays = np.isin(np.arange(7), dates.dayofweek)
+    if usual == _DAY and not weekdays.all():
+        days = dates.tz_localize(None).to_numpy("datetime64[D]")
+        positions = np.busday_count(days[0], days, weekmask=weekdays)
+        step = pd.offsets.CustomBusinessDay(weekmask="".join(weekdays.astype(int).astype(str)))
+        return Rhythm("business days", step, positions, has_holidays=True)
+    positions = np.r_[0, np.cumsum(np.round(gaps / usual))].astype(int)
+    return Rhythm(_FIXED_NAMES.get(usual, f"{usual} apart"), usual, positions)
+
+
+def _monthly(dates: pd.DatetimeIndex) -> Rhythm:
+    months = np.asarray(12 * dates.year + dates.month)
+    size = max(1, int(pd.Series(np.diff(months)).mode()[0]))
+    step = pd.DateOffset(months=size)
+    for anchored in (pd.offsets.MonthEnd, pd.offsets.BMonthEnd, pd.offsets.BMonthBegin):
+        on_anchor = np.mean([anchored().is_on_offset(date) for date in dates])
+        if on_anchor > 0.8:  # the first of the month is a working day only 5 times in 7
+            # A holiday can move the last date off its anchor, which must not repeat its month.
+            early = anchored().rollforward(dates[-1]).month == dates[-1].month
+            step = anchored(size) if anchored().is_on_offset(dates[-1]) or not early else step
+            break
+    name = _MONTHLY_NAMES.get(size, f"{size} months apart")
+    return Rhythm(name, step, np.round((months - months[0]) / size).astype(int))
+
+
+def _filled(
+    values: Array, dates: pd.DatetimeIndex, rhythm: Rhythm
+) -> tuple[Array, pd.DatetimeIndex]:
+    """Interpolate the steps that are absent, if they are few and the rest are evenly spaced."""
+    known, absent = rhythm.positions, _n_absent(rhythm)
+    even = np.diff(known).min() > 0
+    if rhythm.has_holidays or not even or not 0 < absent <= max(1, _MOST_FILLED * len(known)):
+        return values, dates
+    steps = np.arange(known[-1] + 1)
+    before = np.searchsorted(known, steps, side="right") - 1
+    added = [
+        dates[i] + n * rhythm.step for i, n in zip(before, steps - known[before], strict=True) if n
+    ]
+    columns = [np.interp(steps, known, column) for column in values.T]
+    return np.column_stack(columns), dates.append(pd.DatetimeIndex(added)).sort_values()
+
+
+def _describe_gaps(dates: pd.DatetimeIndex, rhythm: Rhythm, *, filled: bool) -> str:
+    strides = np.diff(rhythm.positions)
+    if strides.min() < 1:
+        return (
+            "The dates are unevenly spaced, but each row was taken as one step. Resample the "
+            "series to a regular step for a forecast that follows the calendar."
+        )
+    if strides.max() == 1:
+        return ""
+    first = dates.astype(str)[np.argmax(strides > 1)]
+    found = (
+        f"The dates have {count_of(int(np.sum(strides > 1)), 'gap')} "
+        f"({count_of(_n_absent(rhythm), 'step')} missing), the first after {first}"
+    )
+    if filled:
+        return f"{found}; the missing values were interpolated."
+    if _only_holidays(rhythm):
+        return f"{found}; they were taken as holidays. The dates ahead skip no holidays."
+    return (
+        f"{found}. Rows were taken as consecutive, which blurs seasons; fill the gaps if you can."
+    )
+
+
+def _n_absent(rhythm: Rhythm) -> int:
+    return int(rhythm.positions[-1] + 1 - len(rhythm.positions))
+
+
+def _only_holidays(rhythm: Rhythm) -> bool:
+    return rhythm.has_holidays and _n_absent(rhythm) <= _MOST_HOLIDAYS * len(rhythm.positions)
+
+
+def _spelling(dates: pd.DatetimeIndex, texts: Array) -> str | None:
+    """A format that writes every date of the file as the file does."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about the day's place
+        guesses = [guess_datetime_format(str(texts[-1]), dayfirst) for dayfirst in (False, True)]
+    formats = filter(None, [*guesses, "%Y%m"])
+    return next((each for each in formats if (dates.strftime(each) == texts).all()), None)
