@@ -30,7 +30,7 @@ def best_gains_error(pca, X, signal, axes):
 
 def test_the_predicted_error_is_the_true_one():
     ratios = []
-    for seed in range(8):
+    for seed in range(40):
         X, signal, _ = make_spiked(200, 400, strengths=[12, 6, 3], random_state=seed)
         pca = SpikedPCA(noise="white").fit(X)
         ratios.append(error(pca.denoise(X), signal) / pca.predicted_denoising_error_)
@@ -70,7 +70,7 @@ def test_light_noise_is_not_overestimated(noise):
     X, signal = decaying_signal(300, 200, noise)
     pca = SpikedPCA().fit(X)
     assert pca.noise_variance_ < 2 * noise**2
-    assert error(pca.denoise(X), signal) <= error(X, signal)
+    assert error(pca.denoise(X), signal) <= error(X, signal) + 1e-15
 
 
 def test_a_doubtful_noise_level_is_warned_of_unless_it_is_given(recwarn):

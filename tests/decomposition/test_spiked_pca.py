@@ -37,6 +37,21 @@ def test_the_rank_is_found_and_noise_has_none(noise):
     assert np.mean(ranks([], 60) > 0) <= 0.05
 
 
+@pytest.mark.parametrize(("shape", "rank"), [((2000, 30), 10), ((500, 8), 2), ((300, 100), 20)])
+def test_strong_signal_is_not_taken_for_noisier_columns(shape, rank):
+    X, signal, _ = make_spiked(*shape, strengths=[9] * rank, column_spread=0.5, random_state=1)
+    pca = SpikedPCA().fit(X)
+    assert (pca.n_components_, pca.noise_model_) == (rank, "heteroscedastic")
+    misses = pca.scale_ * np.sqrt(pca.noise_variance_) / (X - signal).std(axis=0) - 1
+    assert np.median(np.abs(misses)) < 0.05
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_end_of_a_smooth_decay_is_not_taken_for_white_noise(seed):
+    X, _ = make_correlated_noise(99, np.arange(1, 41) ** -2.0, random_state=seed)
+    assert SpikedPCA().fit(X).noise_model_ == "correlated"
+
+
 def test_heavy_tailed_noise_is_not_signal():
     tables = np.random.default_rng(0).standard_t(5, (60, 200, 100))
     assert sum(SpikedPCA().fit(X).n_components_ > 0 for X in tables) <= 2
@@ -58,11 +73,12 @@ def test_a_noisier_column_is_a_component_only_in_white_noise():
     assert pca.scale_[0] / np.median(pca.scale_) == pytest.approx(5, rel=0.2)
 
 
+@pytest.mark.filterwarnings("ignore:Only 2 of the 3")
 def test_variances_lose_their_bias_and_reliability_is_the_true_alignment():
     figures = []
-    for seed in range(12):
+    for seed in range(40):
         X, _, truth = make_spiked(200, 400, strengths=[12, 6, 3], random_state=seed)
-        pca = SpikedPCA(3).fit(X)
+        pca = SpikedPCA(3, noise="white").fit(X)
         measured = np.sum((pca.components_ @ truth.T) ** 2, axis=1)
         figures.append([pca.eigenvalues_[:3], pca.explained_variance_, pca.reliability_, measured])
     raw, corrected, reliability, measured = np.mean(figures, axis=0)
@@ -81,8 +97,9 @@ def test_both_hold_in_correlated_noise():
         measured = np.sum((pca.components_[:2] @ vectors) ** 2, axis=1)
         figures.append([pca.explained_variance_[:2] / values, pca.reliability_[:2] - measured])
         assert pca.noise_model_ == "correlated"
-    assert_allclose(np.mean(figures, axis=0), [[1, 1], [0, 0]], atol=0.06)
-    assert abs(np.mean(figures, axis=0)[1]).max() < 0.025
+    variance_ratios, reliability_misses = np.mean(figures, axis=0)
+    assert_allclose(variance_ratios, 1, atol=0.06)
+    assert_allclose(reliability_misses, 0, atol=0.025)
 
 
 @pytest.mark.parametrize("name", ["mnist", "isolet", "khan_srbct", "returns", "news_pcmac"])

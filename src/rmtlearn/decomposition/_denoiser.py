@@ -35,7 +35,7 @@ class Denoiser:
     @classmethod
     def of(cls, fit: NoiseFit, n_components: int, *, only_those: bool) -> "Denoiser":
         """Keep the first `n_components` axes and, unless `only_those`, all others with a gain."""
-        table, shares = fit.table, gains(fit)
+        table, shares = fit.table, gains(fit, n_components)
         both, rank = np.array([shares.new, shares.fitted]), len(table.eigenvalues)
         count, rest = n_components, np.zeros(2)
         if not only_those:

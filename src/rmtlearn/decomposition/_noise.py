@@ -13,6 +13,7 @@ from rmtlearn.decomposition._rank import (
     RankTest,
     against_any_noise,
     against_white_noise,
+    count_detached,
     is_noiseless,
 )
 from rmtlearn.decomposition._scaled import ScaledTable
@@ -23,6 +24,11 @@ _LEVERAGE_MARGIN = 1e-12
 # Equalising always flattens a spectrum somewhat, and mistakes detail for noise where it does. The
 # plain table is preferred while its floor is at least this share as clear.
 _PLAIN_PREFERENCE = 0.5
+# With fewer rows to a column, sampling error hides what refining the scales would correct.
+_TALL = 2
+_REFINING_STEPS = 8
+# Factor analysis needs this many columns to a component, or scales and components trade places.
+_COLUMNS_PER_FACTOR = 3
 
 
 @dataclass(frozen=True)
@@ -55,11 +61,11 @@ class NoiseFit:
         longest = max(self.table.n, self.table.p) - self.test.rank
         return marchenko_pastur(len(rest) / longest, variance=rest.mean()) if len(rest) else None
 
-    def capped(self, rank: int, p_value: float) -> "NoiseFit":
+    def capped(self, other: RankTest) -> "NoiseFit":
         """Count no more components than another test does."""
-        test = replace(self.test, p_value=max(self.test.p_value, p_value))
-        if rank < test.rank:
-            test = replace(test, rank=rank, edge=self.table.eigenvalues[rank])
+        test = replace(self.test, statistic=min(self.test.statistic, other.statistic))
+        if other.rank < test.rank:
+            test = replace(test, rank=other.rank, edge=self.table.eigenvalues[other.rank])
         return replace(self, test=test)
 
 
@@ -78,17 +84,16 @@ def fit_any_noise(plain: ScaledTable, significance: float) -> NoiseFit:
         return fit_white_noise(plain if plain_is_resolved else standard, significance, None)
     progress("Equalising the noise of rows and columns")
     table = equalise(standard)
-    del standard
-    scaled = NoiseFit(table, against_any_noise(table, significance), equalised=True)
+    scaled = _refined(NoiseFit(table, against_any_noise(table, significance), True), significance)
     if not plain_is_resolved:
         return scaled
-    white = NoiseFit(plain, against_any_noise(plain, significance))
+    white = fit_white_noise(plain, significance, None)
     if white.test.is_white:
         # A component that equalising removes was one noisy row, column or cell.
         return white if white.test.rank <= scaled.test.max_rank else scaled
     if scaled.test.is_white or white.floor.clarity <= _PLAIN_PREFERENCE * scaled.floor.clarity:
         return scaled
-    return white.capped(scaled.test.rank, scaled.test.p_value)
+    return NoiseFit(plain, against_any_noise(plain, significance)).capped(scaled.test)
 
 
 def equalise(standard: ScaledTable) -> ScaledTable:
@@ -102,6 +107,31 @@ def equalise(standard: ScaledTable) -> ScaledTable:
     column_weights = np.zeros(len(varying))
     column_weights[varying] = _weights(columns[varying], standard.column_weights[varying] ** -2)
     return standard.reweighted(column_weights, _weights(rows, 1.0))
+
+
+def _refined(fit: NoiseFit, significance: float) -> NoiseFit:
+    """Try for white noise by factor analysis: scale each column by what the components leave.
+
+    Leverages mistake a little of a strong signal for noise, and a tall table shows that up.
+    """
+    table, test, most = fit.table, fit.test, fit.table.p // _COLUMNS_PER_FACTOR
+    if test.is_white or not test.rank or table.n < _TALL * table.p:
+        return fit
+    for _ in range(_REFINING_STEPS):
+        detached = count_detached(table.eigenvalues)
+        count = min(detached if detached >= fit.test.rank else test.max_rank, most)
+        squares = table.components(count) ** 2
+        left = table.column_squares / table.n - table.eigenvalues[:count] @ squares
+        noise = left / np.maximum(1 - squares.sum(axis=0), _LEVERAGE_MARGIN)
+        factors = np.maximum(noise / noise.max(), _LEVERAGE_MARGIN) ** -0.5
+        unit = np.mean((table.column_weights * factors)[table.varying] ** -2)
+        table = table.rescaled(factors * np.sqrt(unit))
+        test = against_white_noise(table, significance)
+        if test.is_white and 0 < test.rank <= count:
+            return replace(fit, table=table, test=test)
+        if count_detached(table.eigenvalues) < fit.test.rank:
+            break  # the spectrum decays smoothly, and no scales will make it white
+    return fit
 
 
 def _weights(leverages: Array, variances: Array | float) -> Array:

@@ -10,11 +10,16 @@ from rmtlearn._core.noise_edge import (
     tracy_widom_cdf,
     tracy_widom_threshold,
 )
+from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._scaled import ScaledTable
 from rmtlearn.theory import generalised_marchenko_pastur
 
 # White noise spreads its eigenvalues this many standard errors too widely once in 700 times.
 _MAX_MISFIT = 3.0
+# Up to this number or share of spikes, formulas for a fixed rank are as good as general ones.
+_FEW_SPIKES, _FEW_SHARE = 3, 1 / 8
+# A smooth decay leaves no gap of this share of the width of all that lies below it.
+_CLEAR_GAP = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,8 @@ class RankTest:
     """How many eigenvalues pass `edge`, and how many would if the noise were known to be white.
 
     `variance` is the mean variance left after `max_rank` components. `misfit` says, in standard
-    errors, how much more widely those eigenvalues spread than Marchenko–Pastur's.
+    errors, how much more widely those eigenvalues spread than Marchenko–Pastur's. `statistic`
+    is the top eigenvalue on the scale of the Tracy–Widom law.
     """
 
     rank: int
@@ -30,11 +36,15 @@ class RankTest:
     edge: float
     variance: float
     misfit: float
-    p_value: float
+    statistic: float
 
     @property
     def is_white(self) -> bool:
         return self.misfit <= _MAX_MISFIT
+
+    @property
+    def p_value(self) -> float:
+        return 1 - tracy_widom_cdf(self.statistic)
 
 
 def is_noiseless(table: ScaledTable) -> bool:
@@ -48,7 +58,7 @@ def against_white_noise(
     """Test each eigenvalue in turn against noise of the given variance, or of all that is left."""
     values, n, p = table.eigenvalues, table.n, table.p
     if variance is None and is_noiseless(table):
-        return RankTest(len(values), len(values), 0.0, 0.0, 0.0, 0.0)
+        return RankTest(len(values), len(values), 0.0, 0.0, 0.0, np.inf)
     centre, scale = largest_eigenvalue_law(n, p)
     top = values[0] * n / (variance or values.sum() / p)
     if variance is None:
@@ -60,9 +70,13 @@ def against_white_noise(
     rank = min(passed, most)
     rest, cells = values[rank:], (n - rank) * (p - rank)
     spread = cells * np.sum((rest / rest.sum()) ** 2)
-    misfit = (spread - (n + p - 2 * rank + 1)) / 2 if passed <= most else np.inf
-    p_value = 1 - tracy_widom_cdf((top - centre) / scale) if min(n, p) > 1 else 1.0
-    return RankTest(rank, rank, edge / n, variance or n * rest.sum() / cells, misfit, p_value)
+    # The end of a smooth decay can pass for white noise, so many spikes must also stand apart.
+    stopped = passed <= most and (are_few(rank, values) or count_detached(values) >= rank)
+    misfit = (spread - (n + p - 2 * rank + 1)) / 2 if stopped else np.inf
+    left = n * rest.sum() / max(cells, 1)
+    if variance is not None:
+        misfit = max(misfit, abs(left / variance - 1) * np.sqrt(max(cells, 1) / 2))
+    return RankTest(rank, rank, edge / n, variance or left, misfit, (top - centre) / scale)
 
 
 def against_any_noise(table: ScaledTable, significance: float) -> RankTest:
@@ -73,14 +87,25 @@ def against_any_noise(table: ScaledTable, significance: float) -> RankTest:
     test = against_white_noise(table, significance)
     if test.is_white:
         return test
-    variances = table.squares[1][table.varying] / table.n
+    variances = table.column_squares[table.varying] / table.n
     top = generalised_marchenko_pastur(table.p / table.n, variances).support()[1]
     centre, scale = largest_eigenvalue_law(table.n, table.p)
     edge = top * (1 + tracy_widom_threshold(significance) * scale / centre)
-    p_value = 1 - tracy_widom_cdf((table.eigenvalues[0] / top - 1) * centre / scale)
     return replace(
         test,
         rank=min(test.rank, int(np.sum(table.eigenvalues > edge))),
         edge=max(test.edge, edge),
-        p_value=max(test.p_value, p_value),
+        statistic=min(test.statistic, (table.eigenvalues[0] / top - 1) * centre / scale),
     )
+
+
+def are_few(count: int, values: Array) -> bool:
+    """Whether so few of the eigenvalues are spikes that they leave the others as they were."""
+    return count <= max(_FEW_SPIKES, _FEW_SHARE * len(values))
+
+
+def count_detached(values: Array) -> int:
+    """How many eigenvalues, at most half, lie above the last clear gap."""
+    below = values[1 : len(values) // 2 + 1]
+    clear = values[: len(below)] - below > _CLEAR_GAP * (below - values[-1])
+    return int(np.flatnonzero(np.append(True, clear))[-1])

@@ -37,6 +37,7 @@ class ScaledTable:
     mean: Array
     column_weights: Array
     row_weights: Array
+    _known_gram: Array | None = None
 
     @classmethod
     def centred(cls, X: Matrix) -> "ScaledTable":
@@ -76,12 +77,15 @@ class ScaledTable:
     @property
     def gram(self) -> Array:
         """The Gram matrix of the shorter side."""
-        return self._products[0]
+        return self._products[0] if self._known_gram is None else self._known_gram
 
     @property
-    def squares(self) -> tuple[Array, Array]:
-        """The sum of squares of each row, and of each column."""
-        return self._rows_and_columns(self._products[1], np.diag(self.gram))
+    def row_squares(self) -> Array:
+        return np.diag(self.gram) if self.wide else self._products[1]
+
+    @property
+    def column_squares(self) -> Array:
+        return self._products[1] if self.wide else np.diag(self.gram)
 
     @cached_property
     def eigenvalues(self) -> Array:
@@ -108,19 +112,23 @@ class ScaledTable:
         whitener = linalg.solve_triangular(factor, identity, lower=True, overwrite_b=True)
         short = 1 - self.n * ridge * np.einsum("ij,ij->j", whitener, whitener)
         long = np.concatenate(self.reduce(partial(_whitened_squares, whitener)))
-        return self._rows_and_columns(long, short)
+        return (short, long) if self.wide else (long, short)
 
     def standardised(self) -> "ScaledTable":
         """The table with variance 1 in every column that varies."""
-        variance = np.where(self.varying, self.squares[1] / self.n, 1)
-        return replace(self, column_weights=self.column_weights / np.sqrt(variance))
+        return self.rescaled(np.where(self.varying, self.column_squares / self.n, 1) ** -0.5)
+
+    def rescaled(self, factors: Array) -> "ScaledTable":
+        """The table with its columns multiplied. If it is tall, that takes no pass over it."""
+        gram = None if self.wide else self.gram * factors * factors[:, None]
+        return replace(self, column_weights=self.column_weights * factors, _known_gram=gram)
 
     def reweighted(self, column_weights: Array, row_weights: Array) -> "ScaledTable":
         """The table with other weights, centred on the mean that those row weights call for."""
         shares = row_weights**2 / np.sum(row_weights**2)
         shift = self._transpose_times((shares / self.row_weights)[:, None])[:, 0]
         mean = self.mean + shift / np.where(self.varying, self.column_weights, 1)
-        return replace(self, mean=mean, column_weights=column_weights, row_weights=row_weights)
+        return ScaledTable(self.tall, self.wide, mean, column_weights, row_weights)
 
     def column_sums(self, cells: Callable[[Array], Array]) -> Array:
         """Apply `cells` to every cell of the table, and sum each column."""
@@ -150,9 +158,6 @@ class ScaledTable:
         if self.wide:
             return np.concatenate(self.reduce(lambda block: [block @ over_rows]))
         return self.reduce(lambda block, part: block.T @ part, over_rows)
-
-    def _rows_and_columns(self, long: Array, short: Array) -> tuple[Array, Array]:
-        return (short, long) if self.wide else (long, short)
 
 
 def _on_scaled_block(

@@ -8,6 +8,7 @@ from scipy.optimize import isotonic_regression
 from rmtlearn._core.blocks import map_rows
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._noise import NoiseFit
+from rmtlearn.decomposition._rank import are_few
 from rmtlearn.theory.spectra import spike_limit, spike_strength
 
 
@@ -30,7 +31,7 @@ def debias(fit: NoiseFit, count: int) -> tuple[Array, Array]:
     if fit.name == "none":
         return values[:count], np.ones(count)
     if fit.test.is_white:
-        strengths = _strengths(fit)[:count]
+        strengths = _strengths(fit, count)[:count]
         limit = spike_limit(strengths, fit.table.p / n)
         return fit.test.variance * (1 + strengths), limit.alignment
     # Whatever their law, the other eigenvalues give its Stieltjes transform at each spike.
@@ -42,33 +43,35 @@ def debias(fit: NoiseFit, count: int) -> tuple[Array, Array]:
     return spikes * n_rest / first, first / second
 
 
-def gains(fit: NoiseFit) -> Gains:
+def gains(fit: NoiseFit, count: int) -> Gains:
     """The gains that leave the least squared error."""
     if fit.name == "none":
         return Gains(*np.ones((3, len(fit.table.eigenvalues) + 1)))
-    return _spike_gains(fit) if fit.test.is_white else _spectrum_gains(fit)
+    if fit.test.is_white and are_few(fit.test.rank, fit.table.eigenvalues):
+        return _spike_gains(fit, count)
+    return _spectrum_gains(fit)
 
 
 def denoising_error(fit: NoiseFit, count: int) -> float:
     """The mean squared error of a denoised cell, with `count` components, in white noise."""
     if fit.name != "white":
         return np.nan
-    strengths, table = _strengths(fit), fit.table
+    strengths, table = _strengths(fit, count), fit.table
     limit = spike_limit(strengths[:count], table.p / table.n)
     lost = strengths.sum() - np.sum(strengths[:count] * limit.alignment * limit.sample_alignment)
     return fit.test.variance * (lost + table.p / (table.n + 1)) / len(table.mean)
 
 
-def _strengths(fit: NoiseFit) -> Array:
-    """The signal of each component over the variance of the noise; 0 if it failed the test."""
+def _strengths(fit: NoiseFit, count: int) -> Array:
+    """Each component's signal over the noise; 0 unless it passed the test or was asked for."""
     strengths = spike_strength(fit.table.eigenvalues / fit.test.variance, fit.table.p / fit.table.n)
-    strengths[fit.test.rank :] = 0
+    strengths[max(fit.test.rank, count) :] = 0
     return strengths
 
 
-def _spike_gains(fit: NoiseFit) -> Gains:
+def _spike_gains(fit: NoiseFit, count: int) -> Gains:
     """Gavish and Donoho's (2017) for fitted rows; Dobriban, Leeb and Singer's (2020) for new."""
-    strengths = np.append(_strengths(fit), 0)
+    strengths = np.append(_strengths(fit, count), 0)
     limit = spike_limit(strengths, fit.table.p / fit.table.n)
     signal = strengths * limit.alignment
     fitted = np.sqrt(signal * limit.sample_alignment / limit.eigenvalue)

@@ -113,7 +113,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     >>> pca.n_components_, pca.reliability_.round(1)
     (3, array([0.8, 0.7, 0.5]))
     >>> print(((X - signal) ** 2).mean().round(2), ((pca.denoise(X) - signal) ** 2).mean().round(2))
-    1.0 0.03
+    1.0 0.02
     """
 
     def __init__(
@@ -143,7 +143,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         progress("Computing the components")
         self._denoiser = Denoiser.of(fit, count, only_those=self.n_components != "auto")
         self._record(fit, count)
-        self._total_variance = plain.squares[0].sum() / plain.n
+        self._total_variance = plain.row_squares.sum() / plain.n
         check_fit(plain, fit, self._denoiser.fingerprints)
         return self
 

@@ -19,7 +19,7 @@ _CLEAR_FLOOR = 0.7
 
 def check_fit(plain: ScaledTable, fit: NoiseFit, fingerprints: Array) -> None:
     """Warn of a gross cell, of repeated rows, and of data with no noise at all."""
-    rows, columns = plain.squares
+    rows, columns = plain.row_squares, plain.column_squares
     large = min(plain.n, plain.p) >= _MIN_SIDE
     if large and min(rows.max(), columns.max()) > _GROSS_SHARE * rows.sum():
         caution(

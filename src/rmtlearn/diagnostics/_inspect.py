@@ -51,7 +51,7 @@ def inspect(X: Matrix, *, significance: float = 0.01, verbose: bool = False) -> 
         effective_dimension=dimension,
         distance_excess=excess,
         kurtosis=_median_kurtosis(table),
-        row_distances=np.sqrt(table.squares[0] / table.squares[0].mean()),
+        row_distances=np.sqrt(table.row_squares / table.row_squares.mean()),
     )
 
 
@@ -65,7 +65,7 @@ def _law_distance(pca: SpikedPCA) -> float:
 def _distance_spread(table: ScaledTable) -> tuple[float, float]:
     """Return (tr C)²/tr C², and the spread of the squared distances over that of Gaussian rows."""
     n, total = table.n, np.trace(table.gram)
-    rows, purity = table.squares[0] / total, np.sum((table.gram / total) ** 2)
+    rows, purity = table.row_squares / total, np.sum((table.gram / total) ** 2)
     # The sample's own purity, tr S²/(tr S)², is too high by about 1/n.
     dimension = 1 / max(n * (n * purity - 1) / ((n - 1) * (n + 2)), 1 / table.p)
     squared_variation = n * ((n + 1) * (rows @ rows) + 1 + 2 * purity) / (2 * (n + 1)) - 1
