@@ -1,1 +1,7 @@
-"""Estimators: covariance."""
+"""Covariance matrices that can be inverted when p ≈ n, and outliers."""
+
+from rmtlearn.covariance._nonlinear_shrinkage import NonlinearShrinkage
+from rmtlearn.covariance._outlier_detector import OutlierDetector
+from rmtlearn.covariance._robust_covariance import RobustCovariance
+
+__all__ = ["NonlinearShrinkage", "OutlierDetector", "RobustCovariance"]

@@ -1,0 +1,133 @@
+"""Nonlinear shrinkage of a weighted scatter matrix, by exact leave-one-out.
+
+The eigenvectors of S = Σ wᵢ yᵢ yᵢᴴ are kept. Each eigenvalue is replaced by the variance that a new
+row would have along its eigenvector. To find it, leave out each row in turn, project that row on
+the eigenvectors of the others' scatter, and average the squares over windows of nearby eigenvalues.
+
+No second decomposition is needed. A window is a rational function of the eigenvalue, so its sums
+are values of the resolvent (S − z)⁻¹, which Sherman and Morrison's formula gives without any row.
+Nothing is assumed of the distribution or of p/n.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from rmtlearn._core.typing import Array
+
+# Window centres are this many widths apart, so that each eigenvalue counts in one or two.
+_SPACING = 1.5
+# When p ≈ n the smallest eigenvalues are erratic, so the lowest window pools this many times √rank.
+_POOLED = 3
+# A variance below this share of the smallest eigenvalue is nil: it is only a window's far tail.
+_NEGLIGIBLE = 1e-3
+# A direction in which no row varies gets at most this share of the mean variance.
+_UNSEEN_SHARE = 0.01
+# A leverage this near to 1 is 1 but for rounding: the other rows do not span that row.
+_FULL_LEVERAGE = 1e-9
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    """The variance along each eigenvector, and along any direction outside their span.
+
+    `singular` says that there are such directions and that no left-out row entered them, so that
+    `rest` is a convention and not an estimate.
+    """
+
+    variances: Array
+    rest: float
+    singular: bool = False
+
+    @classmethod
+    def as_they_are(cls, variances: Array, n_features: int) -> "Shrunk":
+        """Keep descending variances, and give any direction that they miss a small one."""
+        if len(variances) == n_features:
+            return cls(variances, variances[-1])
+        return cls(
+            variances, min(variances[-1], _UNSEEN_SHARE * variances.sum() / n_features), True
+        )
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Smooth windows that cover a spectrum, evenly wide in log(eigenvalue + offset).
+
+    At a distance u on that scale, a window weighs 1/((cosh u − cos θ)(cosh u − cos 2θ)), where θ is
+    its width. That falls as e^(−2u), so that large eigenvalues do not leak into small ones.
+    """
+
+    eigenvalues: Array
+    n_samples: int
+    n_features: int
+    offset: float
+    poles: Array
+
+    @classmethod
+    def over(cls, eigenvalues: Array, n_samples: int, n_features: int) -> "Windows":
+        """Cover the positive `eigenvalues`, descending, and 0 if there are fewer than features."""
+        rank = len(eigenvalues)
+        distance_from_square = n_samples - 1 + n_features - 2 * rank
+        pooled = min(int(_POOLED * np.sqrt(rank)) - distance_from_square, rank)
+        offset = eigenvalues[-pooled] if pooled > 0 else _NEGLIGIBLE * eigenvalues[-1]
+        width = n_samples ** (-1 / 3)
+        shifted = np.append(eigenvalues, 0)[:n_features] + offset
+        steps = np.log(shifted[0] / shifted) // (_SPACING * width)
+        chosen = np.union1d(np.unique(steps, return_index=True)[1], len(shifted) - 1)
+        poles = np.outer(np.exp([1j * width, 2j * width]), shifted[chosen]).ravel()
+        return cls(eigenvalues, n_samples, n_features, offset, poles)
+
+    def held_out_sums(self, leverages: Array, weights: Array) -> Array:
+        """Sum over some rows what `shrink` needs of them. Sums of separate rows add up.
+
+        `leverages[i, j]` is wᵢ/(1 − wᵢ) · |vⱼᴴyᵢ|²/λⱼ for rows centred on their weighted mean.
+        The `weights` of all rows sum to 1.
+        """
+        points = self.poles - self.offset
+        resolvent = 1 / (self.eigenvalues[:, None] - points)
+        slack = 1 - leverages.sum(axis=1, keepdims=True)
+        slack[slack < _FULL_LEVERAGE] = 0
+        # Sherman and Morrison's denominator, written so that nothing cancels near z = 0.
+        gain = 1 / (slack - points * _real_times_complex(leverages, resolvent))
+        slope = _real_times_complex(leverages, self.eigenvalues[:, None] * resolvent**2)
+        return np.array([gain.sum(axis=0), weights @ (gain * slope)])
+
+    def shrink(self, held_out_sums: Array) -> Shrunk:
+        """Read each eigenvalue's variance off the curve through the windows' averages."""
+        eigenvalues, n_null = self.eigenvalues, self.n_features - len(self.eigenvalues)
+        positions, variances, counts = self._averages(held_out_sums)
+        order = np.argsort(positions)
+        rising = isotonic_regression(variances[order], weights=counts[order]).x
+        curve = np.interp(np.append(eigenvalues, 0), positions[order], rising)
+        nil = _NEGLIGIBLE * eigenvalues[-1]
+        shrunk, rest = np.maximum(curve[:-1], nil), curve[-1]
+        if n_null and rest > nil:
+            return Shrunk(shrunk, rest)
+        return Shrunk.as_they_are(shrunk, self.n_features)
+
+    def _averages(self, held_out_sums: Array) -> tuple[Array, Array, Array]:
+        """Each window's mean eigenvalue and mean held-out variance, and how much it holds."""
+        gain, trace_change = held_out_sums
+        points = self.poles - self.offset
+        n_null = self.n_features - len(self.eigenvalues)
+        trace = np.sum(1 / (self.eigenvalues[:, None] - points), axis=0) - n_null / points
+        counted = self.n_features + self.poles * (trace + trace_change)
+        terms = np.array([counted, self.poles * counted, self.poles * (gain - self.n_samples)])
+        narrow, wide = np.split(terms.imag / np.sin(np.angle(self.poles)), 2, axis=1)
+        sums = narrow - wide
+        counts, shifted, variances = sums[:, sums[0] > _NEGLIGIBLE]
+        # The scatter of n − 1 rows is smaller than that of all n.
+        growth = self.n_samples / (self.n_samples - 1)
+        return (shifted / counts - self.offset) * growth, variances / counts, counts
+
+
+def shrink(eigenvalues: Array, leverages: Array, weights: Array, n_features: int) -> Shrunk:
+    """Shrink a spectrum whose rows are all at hand; see `Windows.held_out_sums`."""
+    windows = Windows.over(eigenvalues, len(weights), n_features)
+    return windows.shrink(windows.held_out_sums(leverages, weights))
+
+
+def _real_times_complex(real: Array, matrix: Array) -> Array:
+    """Multiply without making `real` complex, which would double the work."""
+    return (real @ matrix.view(float)).view(complex)

@@ -1,0 +1,64 @@
+"""What misleads any covariance estimate: repeated rows, collinear columns, prices."""
+
+import numpy as np
+
+from rmtlearn._core.blocks import dense, is_lazy
+from rmtlearn._core.messages import caution
+from rmtlearn._core.rows import distinct_rows
+from rmtlearn._core.summary import count_of
+from rmtlearn._core.typing import Array, Matrix
+
+NOTHING_VARIES = "All rows of X are the same, so no column varies."
+
+# With this many rows a column, one row barely moves the fit, and repeats may well be chance.
+_PLENTY = 10
+# The corner of a table in which prices are looked for, and the fewest rows that can show them.
+_PRICE_ROWS, _PRICE_COLUMNS, _MIN_PRICE_ROWS = 2000, 50, 20
+# The mean squared step over the variance is 2 for independent rows, and about 6/n for a random
+# walk. Below this, independent rows are out of the question even when there are only twenty.
+_WANDERING = 0.6
+
+
+def without_repeats(X: Matrix) -> tuple[Matrix, Array | slice]:
+    """Return the rows to fit, and the index that spreads a result for each back over all rows.
+
+    A repeat defeats leave-one-out: the row left out is still there as its twin.
+    """
+    n_samples, n_features = X.shape
+    if is_lazy(X) or n_samples >= _PLENTY * n_features:
+        return X, slice(None)
+    first, places = distinct_rows(X)
+    if len(first) == n_samples:
+        return X, slice(None)
+    if len(first) == 1:
+        raise ValueError(NOTHING_VARIES)
+    caution(
+        f"{count_of(n_samples - len(first), 'row repeats', 'rows repeat')} an earlier row. Each "
+        "distinct row was counted once; check that the repeats are not a mistake."
+    )
+    return X[first], places
+
+
+def caution_if_collinear(rank: int, n_varying: int) -> None:
+    """Warn if the columns that vary span fewer directions than there are of them."""
+    if rank < n_varying:
+        caution(
+            f"The {n_varying:,} columns that vary span only {count_of(rank, 'direction')}: some "
+            "are copies or sums of others, or are dwarfed by one huge value. The missing "
+            "directions were given a small, arbitrary variance. Drop the redundant columns."
+        )
+
+
+def caution_if_prices(X: Matrix) -> None:
+    """Warn if most columns are positive and wander, as prices do and independent rows do not."""
+    if is_lazy(X) or X.shape[0] < _MIN_PRICE_ROWS or np.iscomplexobj(X):
+        return
+    corner = dense(X[:_PRICE_ROWS, :_PRICE_COLUMNS])
+    steps = np.mean(np.diff(corner, axis=0) ** 2, axis=0)
+    wandering = (steps < _WANDERING * corner.var(axis=0)) & (corner.min(axis=0) > 0)
+    if wandering.mean() > 0.5:
+        caution(
+            "The columns look like prices: they are positive, and each row is close to the one "
+            "before. The covariance of prices mostly reflects chance trends. Use returns instead "
+            "(on the command line, --returns), or ignore this if the rows are merely sorted."
+        )

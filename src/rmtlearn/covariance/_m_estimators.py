@@ -1,0 +1,102 @@
+"""Solve for the weights of the classical M-estimators: Ĉ = (1/n) Σ u(dᵢ) yᵢ yᵢᴴ."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg
+
+from rmtlearn._core.eigen import PrincipalAxes
+from rmtlearn._core.messages import progress
+from rmtlearn._core.solvers import fixed_point
+from rmtlearn._core.typing import Array
+from rmtlearn.theory.robust import WeightFunction, equivalent
+
+# One minus a leverage cannot be told from 0 below this.
+_ROUNDING = 1e-14
+
+
+def m_weights(
+    rows: Array, weight: WeightFunction, *, centre: bool, tol: float, max_iter: int
+) -> tuple[Array, int]:
+    """Return the weights u(dᵢ) and the number of steps. The rows must span their columns.
+
+    Reweighting by u(d) takes hundreds of steps when p ≈ n. Each step here reads the rows' textures
+    off their left-out distances, and jumps to the weights that the theory gives such textures.
+    """
+    n_samples, n_features = rows.shape
+    ratio = n_features / n_samples
+
+    def update(weights: Array) -> Array:
+        centred = rows - weights @ rows / weights.sum() if centre else rows
+        weighted = centred * np.sqrt(weights / n_samples)[:, None]
+        distances = _mean_squares(weighted.conj().T @ weighted, centred)
+        textures = distances / np.maximum(1 - ratio * weights * distances, _ROUNDING)
+        updated = equivalent(textures, ratio, weight=weight).weights
+        return updated / np.mean(updated * lengths) if weight.kind == "tyler" else updated
+
+    lengths = np.vecdot(rows, rows).real / n_features
+    return _settle(update, 1 / (lengths + np.median(lengths)), weight.kind, tol, max_iter)
+
+
+def regularized_tyler_weights(
+    scores: Array, n_features: int, shrinkage: float, *, tol: float, max_iter: int
+) -> tuple[Array, int]:
+    """Return the weights of A in Ĉ = (1 − β)·A + β·I, with tr A = p, and the number of steps.
+
+    `scores` are the rows in any orthonormal basis of their span.
+    """
+    n_samples, rank = scores.shape
+    lengths = np.vecdot(scores, scores).real / n_features
+
+    def update(weights: Array) -> Array:
+        weighted = scores * np.sqrt((1 - shrinkage) * weights / n_samples)[:, None]
+        matrix = weighted.conj().T @ weighted + shrinkage * np.eye(rank)
+        updated = 1 / _mean_squares(matrix, scores)
+        return updated / np.mean(updated * lengths)
+
+    return _settle(update, 1 / lengths, "tyler", tol, max_iter)
+
+
+def estimate_shrinkage(unit_eigenvalues: Array, n_samples: int, n_features: int) -> float:
+    """The best β, from the eigenvalues of the scatter of the rows scaled to length 1."""
+    spread = n_features * np.sum((unit_eigenvalues / unit_eigenvalues.sum()) ** 2) - 1
+    ratio = n_features / n_samples
+    return float(ratio / max(spread, ratio))
+
+
+def span_of(rows: Array) -> PrincipalAxes:
+    """The principal axes of the rows scaled to length 1, so that no row hides the others."""
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return PrincipalAxes.of(rows / np.where(lengths > 0, lengths, 1))
+
+
+def _mean_squares(gram: Array, rows: Array) -> Array:
+    """Each row's squared distance per column, under the scatter whose conjugate is `gram`."""
+    try:
+        root = linalg.cholesky(gram.conj(), lower=True, check_finite=False)
+    except linalg.LinAlgError:
+        raise ValueError(
+            "This M-estimator does not exist for these rows: too many of them lie in a subspace, "
+            'as when a column is mostly one value. Use method="auto".'
+        ) from None
+    whitened = linalg.solve_triangular(root, rows.T, lower=True, check_finite=False)
+    return np.vecdot(whitened, whitened, axis=0).real / rows.shape[1]
+
+
+def _settle(
+    update: Callable[[Array], Array], start: Array, kind: str, tol: float, max_iter: int
+) -> tuple[Array, int]:
+    """Iterate the weights until none moves by more than about the share `tol`; count the steps."""
+    n_iter = 0
+
+    # In logarithms, so that a weight sliding to 0 does not pass for settled; plus 1, since the
+    # solver's tolerance is relative to the largest entry.
+    def step(logs: Array) -> Array:
+        nonlocal n_iter
+        n_iter += 1
+        progress(f"Weighing the rows, pass {n_iter}")
+        return 1 + np.log(update(start * np.exp(logs - 1)) / start)
+
+    name = f"{kind.title()}'s estimator"
+    logs = fixed_point(step, np.ones(len(start)), name=name, tolerance=tol, max_steps=max_iter)
+    return start * np.exp(logs - 1), n_iter

@@ -1,0 +1,166 @@
+"""The `NonlinearShrinkage` estimator."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.utils import Tags
+
+from rmtlearn._core.memory import require_memory
+from rmtlearn._core.messages import caution, narrated, progress
+from rmtlearn._core.moments import Moments, column_moments
+from rmtlearn._core.summary import Summary
+from rmtlearn._core.typing import Matrix
+from rmtlearn._core.validation import check_choice, check_matrix
+from rmtlearn.covariance._factored import CovarianceEstimator
+from rmtlearn.covariance._hazards import (
+    NOTHING_VARIES,
+    caution_if_collinear,
+    caution_if_prices,
+    without_repeats,
+)
+from rmtlearn.covariance._scaled_shrinkage import choose_scale, shrink_scaled
+from rmtlearn.covariance._wording import covariance_summary
+
+# With fewer rows, each is left out of so few others that only the overall variance is learnt.
+_FEW_ROWS = 5
+# Arrays of min(n, p) × p alive at once: the scaled data or scatter, its axes, and LAPACK's work.
+_WORKING_COPIES = 4
+
+
+class NonlinearShrinkage(CovarianceEstimator):
+    """A covariance matrix that is safe to invert, however few the rows.
+
+    The sample covariance overstates its large eigenvalues and understates its small ones. This
+    keeps its eigenvectors, and gives each the variance that left-out rows have along it. It needs
+    no tuning and assumes no distribution. For heavy tails or outliers, use `RobustCovariance`.
+
+    Parameters
+    ----------
+    standardize : bool, default=True
+        Even out the columns' scales first, as far as the rows support. This suits any use of the
+        inverse. Turn it off for the least squared error in the matrix itself, when the columns
+        share a unit.
+    verbose : bool, default=False
+        Print each step as it starts.
+
+    Attributes
+    ----------
+    location_ : array of shape (n_features,)
+        The mean.
+    covariance_, precision_ : arrays of shape (n_features, n_features)
+        The estimate and its inverse, formed on first use. `solve`, `mahalanobis` and `score` need
+        neither.
+    scale_ : array of shape (n_features,)
+        What each column was divided by.
+    sample_eigenvalues_, eigenvalues_ : arrays of shape (n_features,)
+        The spectrum of the scaled columns before and after shrinkage, descending.
+    predicted_score_ : float
+        The `score` expected on new rows. It is too hopeful if they drift, or have heavy tails.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+
+    See Also
+    --------
+    RobustCovariance : The same shrinkage, with less weight on far rows.
+
+    Notes
+    -----
+    Time is O(n·p·m) and memory O(p·m), where m = min(n, p). A memory map, sparse matrix or Dask
+    array with n > p is read by blocks, in three passes. With n ≤ p the eigenvectors are as large
+    as the dense data, which is then loaded whole.
+
+    References
+    ----------
+    Ledoit and Péché (2011), "Eigenvectors of some large sample covariance matrix ensembles",
+    for the target: the true variance along each sample eigenvector.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.covariance import NonlinearShrinkage
+    >>> X = np.random.default_rng(0).standard_normal((100, 300))
+    >>> model = NonlinearShrinkage().fit(X)
+    >>> model.sample_eigenvalues_[[0, -1]].round(1) > 0
+    array([ True, False])
+    >>> np.linalg.eigvalsh(model.covariance_)[[0, -1]].round()
+    array([1., 1.])
+    >>> model.solve(np.ones(300)).shape
+    (300,)
+    """
+
+    def __init__(self, *, standardize: bool = True, verbose: bool = False) -> None:
+        self.standardize = standardize
+        self.verbose = verbose
+
+    @narrated
+    def fit(self, X: Matrix, y: None = None) -> Self:
+        """Estimate the mean and the covariance.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or Dask array of shape (n_samples, n_features)
+            The rows.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        check_choice("standardize", self.standardize, (True, False))
+        X = self._checked(X, fitting=True)
+        self._n_samples, n_features = X.shape
+        caution_if_prices(X)
+        X, _ = without_repeats(X)
+        moments = _moments(X)
+        scale, optimism = choose_scale(X, moments) if self.standardize else (np.ones(n_features), 1)
+        progress("Shrinking the eigenvalues by leave-one-out")
+        estimate = shrink_scaled(X, moments, scale)
+        if estimate.singular:
+            caution_if_collinear(len(estimate.eigenvalues), np.count_nonzero(moments.variance))
+        self._keep(estimate.gaussian, estimate.eigenvalues)
+        self._n_constant = int(np.sum(moments.variance == 0))
+        # Left-out rows have a mean distance of p, since the variances were measured on them.
+        self.predicted_score_ = estimate.gaussian.log_likelihood(n_features * optimism)
+        return self
+
+    def summary(self) -> Summary:
+        """Say how far the sample covariance was corrected, and what to expect of new rows."""
+        return covariance_summary(
+            self,
+            details=[
+                "Each direction was given the variance that rows left out of the fit have along "
+                f"it. New rows should score a mean log-likelihood near {self.predicted_score_:,.1f}"
+                "; a much lower score means that they differ from these."
+            ],
+            facts={"method": "shrinkage", "predicted_score": self.predicted_score_},
+        )
+
+    def _checked(self, X: Matrix, *, fitting: bool) -> Matrix:
+        min_rows = 2 if fitting else 1
+        return check_matrix(self, X, fitting=fitting, min_rows=min_rows, sparse=True, lazy=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _moments(X: Matrix) -> Moments:
+    """Sum the whole scatter of tall data, and only the variances of wide data."""
+    n_samples, n_features = X.shape
+    require_memory(
+        8 * _WORKING_COPIES * min(X.shape) * n_features,
+        f"The covariance of {n_samples:,} rows and {n_features:,} columns",
+        "Keep fewer columns.",
+    )
+    progress("Summing the rows")
+    moments = column_moments(X, diagonal=n_samples <= n_features)
+    if not moments.variance.any():
+        raise ValueError(NOTHING_VARIES)
+    if n_samples < _FEW_ROWS:
+        caution(
+            f"{n_samples} distinct rows say almost nothing of the correlations. Use more rows, or "
+            "read the result as a rough size of the variances."
+        )
+    return moments

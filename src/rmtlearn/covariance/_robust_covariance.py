@@ -1,0 +1,266 @@
+"""The `RobustCovariance` estimator."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from rmtlearn._core.blocks import is_lazy
+from rmtlearn._core.messages import caution, narrated
+from rmtlearn._core.summary import Summary, count_of
+from rmtlearn._core.typing import Array, Matrix
+from rmtlearn._core.validation import (
+    check_choice,
+    check_count,
+    check_fraction,
+    check_matrix,
+    check_positive,
+)
+from rmtlearn.covariance._factored import CovarianceEstimator, FactoredGaussian
+from rmtlearn.covariance._hazards import caution_if_collinear, caution_if_prices, without_repeats
+from rmtlearn.covariance._reweighting import student_weights
+from rmtlearn.covariance._robust_fits import RobustFit, fit_maronna, fit_shrunk, fit_tyler
+from rmtlearn.covariance._standardized import MIN_ROWS, Standardized
+from rmtlearn.covariance._wording import covariance_summary, farthest_rows
+
+_METHODS = ("auto", "maronna", "huber", "tyler", "regularized_tyler")
+# Past this predicted relative error, the estimate is mostly noise.
+_MOSTLY_ERROR = 0.5
+# A Student law with more degrees of freedom than this is Gaussian for practical purposes.
+_GAUSSIAN_DOF = 30
+
+
+class RobustCovariance(CovarianceEstimator):
+    """A covariance matrix that heavy tails and outliers do not sway, for any p/n. Real or complex.
+
+    By default it measures each row's distance from the others by leave-one-out, sets aside those
+    that no tail explains, gives far rows less weight, and shrinks the spectrum as
+    `NonlinearShrinkage` does. The classical M-estimators are options.
+
+    Parameters
+    ----------
+    method : {"auto", "maronna", "huber", "tyler", "regularized_tyler"}, default="auto"
+        "maronna", "huber" and "tyler" solve Ĉ = (1/n) Σ u(dᵢ) yᵢ yᵢᴴ for the weight functions of
+        `theory.robust.WeightFunction`. They shrink nothing, and need n ≥ p + 2.
+        "regularized_tyler" mixes Tyler's estimator with the identity, for any n.
+    reweight : bool or "auto", default="auto"
+        For `method="auto"`: whether the rows that are kept get unequal weights. With "auto" they
+        do, unless the bias would cost more than it saves, as on images.
+    max_influence : float or "auto", default="auto"
+        For "maronna" and "huber": the pull of a very far row, where the mean pull is 1. It must
+        lie between 1 and n/p. "auto" is 1.1, or half-way to n/p if that is less.
+    shrinkage : float or "auto", default="auto"
+        For "regularized_tyler": the share of the identity. "auto" estimates the best one.
+    standardize : bool, default=True
+        Even out the columns' scales first.
+    assume_centered : bool, default=False
+        Take the location to be 0.
+    tol : float, default=1e-6
+        For the classical methods: the relative change in the weights at which to stop.
+    max_iter : int, default=200
+        The most passes over the weights. Reaching it raises a `TrustWarning`.
+    verbose : bool, default=False
+        Print each step as it starts.
+
+    Attributes
+    ----------
+    location_ : array of shape (n_features,)
+        The weighted mean.
+    covariance_, precision_ : arrays of shape (n_features, n_features)
+        The estimate of E[y·yᴴ] and its inverse, formed on first use. Constant columns have zeros
+        in both. Under heavy tails the overall size is low, since the farthest rows do not count.
+    weights_ : array of shape (n_samples,)
+        The weight of each row: 1 on average over `support_`, and 0 elsewhere.
+    support_ : array of bool, of shape (n_samples,)
+        False for the rows that were set aside.
+    dist_ : array of shape (n_samples,)
+        Each row's squared distance from the others, where the median row has 1.
+    tail_dof_ : float
+        The degrees of freedom of a Student law fitted to the distances: about 3 for very heavy
+        tails, and hundreds for Gaussian rows.
+    predicted_relative_error_ : float
+        The expected ‖Ĉ − C‖²/‖C‖² in Frobenius norm, for the scaled columns and with both at one
+        trace. It holds for independent, elliptical rows.
+    reweighted_ : bool
+        Whether the rows in `support_` have unequal weights.
+    shrinkage_ : float or None
+        The share of the identity, for "regularized_tyler".
+    scale_ : array of shape (n_features,)
+        What each column was divided by; 0 if it is constant.
+    sample_eigenvalues_, eigenvalues_ : arrays
+        The spectrum of the scaled, weighted columns that vary, before and after shrinkage.
+    n_iter_ : int
+        The passes over the weights.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+
+    See Also
+    --------
+    NonlinearShrinkage : Faster, and takes data that do not fit in memory.
+    OutlierDetector : A test for each row.
+
+    Notes
+    -----
+    Time is O(n·p·min(n, p)) for each pass, of which the default takes about three. Memory is
+    O(n·p). A tight group of outliers may be missed once it holds more than a tenth of the rows.
+
+    References
+    ----------
+    Couillet, Pascal and Silverstein (2015), "The random matrix regime of Maronna's M-estimator
+    with elliptically distributed samples". Couillet and McKay (2014), "Large dimensional analysis
+    and optimization of robust shrinkage covariance matrix estimators".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.covariance import RobustCovariance
+    >>> X = np.random.default_rng(0).standard_normal((60, 100))
+    >>> X[7] *= 1000
+    >>> model = RobustCovariance().fit(X)
+    >>> bool(model.support_[7]), np.linalg.eigvalsh(model.covariance_)[[0, -1]].round()
+    (False, array([1., 1.]))
+    """
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        reweight: bool | str = "auto",
+        max_influence: float | str = "auto",
+        shrinkage: float | str = "auto",
+        standardize: bool = True,
+        assume_centered: bool = False,
+        tol: float = 1e-6,
+        max_iter: int = 200,
+        verbose: bool = False,
+    ) -> None:
+        self.method = method
+        self.reweight = reweight
+        self.max_influence = max_influence
+        self.shrinkage = shrinkage
+        self.standardize = standardize
+        self.assume_centered = assume_centered
+        self.tol = tol
+        self.max_iter = max_iter
+        self.verbose = verbose
+
+    @narrated
+    def fit(self, X: Matrix, y: None = None) -> Self:
+        """Estimate the location and the covariance.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+            The rows, real or complex.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        self._check_settings()
+        X = self._checked(X, fitting=True)
+        self._n_samples = len(X)
+        caution_if_prices(X)
+        X, places = without_repeats(X)
+        data = Standardized.of(X, centre=not self.assume_centered, scale=self.standardize)
+        fit = self._fit_method(data.rows)
+        self._keep(_in_original_units(fit, data), fit.size * fit.scatter.eigenvalues)
+        self._n_constant = int(np.sum(data.scale == 0))
+        self._describe_rows(fit, data.rows, places)
+        self._assess(fit)
+        return self
+
+    def summary(self) -> Summary:
+        """Say how heavy the tails are, which rows were set aside, and the error to expect."""
+        check_is_fitted(self)
+        n_aside = int(np.sum(~self.support_))
+        tails = "no heavier than Gaussian" if self.tail_dof_ > _GAUSSIAN_DOF else "heavy"
+        weighing = (
+            "Far rows got less weight than near ones."
+            if self.reweighted_
+            else "The rows kept have equal weights."
+        )
+        return covariance_summary(
+            self,
+            details=[
+                f"The tails are {tails}, like Student's with {self.tail_dof_:,.0f} degrees of "
+                f"freedom. {count_of(n_aside, 'row was', 'rows were')} set aside. {weighing}",
+                "If the rows are independent and differ only in size, the squared error of the "
+                f"matrix is about {self.predicted_relative_error_:.0%} of its own squared size.",
+            ],
+            facts={
+                "method": "robust" if self.method == "auto" else self.method,
+                "predicted_relative_error": self.predicted_relative_error_,
+                "tail_dof": self.tail_dof_,
+                "n_set_aside": n_aside,
+                "reweighted": self.reweighted_,
+                "shrinkage": self.shrinkage_,
+                "n_iter": self.n_iter_,
+            },
+            listings=[farthest_rows("set_aside", "Rows set aside", ~self.support_, self.dist_)],
+        )
+
+    def _check_settings(self) -> None:
+        check_choice("method", self.method, _METHODS)
+        check_choice("reweight", self.reweight, ("auto", True, False))
+        check_choice("standardize", self.standardize, (True, False))
+        check_choice("assume_centered", self.assume_centered, (True, False))
+        check_positive("max_influence", self.max_influence, auto=True)
+        if self.shrinkage not in ("auto", 1):
+            check_fraction("shrinkage", self.shrinkage)
+        check_positive("tol", self.tol)
+        check_count("max_iter", self.max_iter)
+
+    def _checked(self, X: Matrix, *, fitting: bool) -> Matrix:
+        min_rows = MIN_ROWS if fitting else 1
+        if is_lazy(X) or not np.iscomplexobj(X):
+            return check_matrix(self, X, fitting=fitting, min_rows=min_rows, lazy=not fitting)
+        # scikit-learn refuses complex numbers, so it checks their sizes and the names apart.
+        if not fitting:
+            check_is_fitted(self)
+        check_array(np.abs(X), ensure_min_samples=min_rows, input_name="X", estimator=self)
+        return np.asarray(validate_data(self, X, reset=fitting, skip_check_array=True))
+
+    def _fit_method(self, rows: Array) -> RobustFit:
+        centre, tol, max_iter = not self.assume_centered, self.tol, self.max_iter
+        if self.method == "auto":
+            return fit_shrunk(rows, centre=centre, weigh=self.reweight, max_iter=max_iter)
+        if self.method in ("maronna", "huber"):
+            limit = self.max_influence
+            return fit_maronna(
+                rows, self.method, centre=centre, max_influence=limit, tol=tol, max_iter=max_iter
+            )
+        shrinkage = None if self.method == "tyler" else self.shrinkage
+        return fit_tyler(rows, centre=centre, shrinkage=shrinkage, tol=tol, max_iter=max_iter)
+
+    def _describe_rows(self, fit: RobustFit, rows: Array, places: Array | slice) -> None:
+        weights = np.zeros(len(rows))
+        weights[fit.kept] = fit.scatter.weights / fit.scatter.weights.mean()
+        self.weights_, self.support_ = weights[places], fit.kept[places]
+        self.dist_ = fit.distances[places] / np.median(fit.distances[fit.distances > 0])
+        self.tail_dof_ = student_weights(fit.distances, rows)[1]
+        self.reweighted_ = bool(np.ptp(fit.scatter.weights))
+
+    def _assess(self, fit: RobustFit) -> None:
+        self.n_iter_, self.shrinkage_ = fit.n_iter, fit.shrinkage
+        self.predicted_relative_error_ = fit.scatter.relative_error(self.eigenvalues_)
+        if fit.spectrum.singular:
+            caution_if_collinear(len(fit.spectrum.variances), len(self.eigenvalues_))
+        if self.predicted_relative_error_ > _MOSTLY_ERROR:
+            advice = "Use more rows" if self.method == "auto" else 'Try method="auto", or more rows'
+            caution(
+                "These rows show less than half of the true matrix: the predicted relative error "
+                f"is {self.predicted_relative_error_:.2g}. {advice}."
+            )
+
+
+def _in_original_units(fit: RobustFit, data: Standardized) -> FactoredGaussian:
+    """Undo the standardising, and put the constant columns back."""
+    varying = data.scale > 0
+    location = data.median.astype(fit.location.dtype)
+    location[varying] += fit.location * data.scale[varying]
+    axes = np.zeros((len(varying), fit.axes.shape[1]), fit.axes.dtype)
+    axes[varying] = fit.axes
+    return FactoredGaussian(location, data.scale, axes, fit.spectrum.variances, fit.spectrum.rest)

@@ -1,0 +1,142 @@
+"""The methods of `RobustCovariance`, each from standardised rows to one kind of result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rmtlearn._core.shrinkage import Shrunk
+from rmtlearn._core.typing import Array
+from rmtlearn.covariance._m_estimators import (
+    estimate_shrinkage,
+    m_weights,
+    regularized_tyler_weights,
+    span_of,
+)
+from rmtlearn.covariance._reweighting import (
+    equal_weights_are_better,
+    gross_cut,
+    reweight,
+    ridge_distances,
+    student_weights,
+)
+from rmtlearn.covariance._weighted_scatter import WeightedScatter
+from rmtlearn.theory.robust import WeightFunction
+
+# A far row pulls this much more than the average one: near to Tyler's estimator, yet with a scale.
+_EXCESS_INFLUENCE = 0.1
+
+
+@dataclass(frozen=True)
+class RobustFit:
+    """A covariance on its axes, and the weighted rows that it came from.
+
+    `scatter` holds the `kept` rows. Its spectrum times `size` is the one before any shrinkage.
+    """
+
+    location: Array
+    axes: Array
+    spectrum: Shrunk
+    size: float
+    scatter: WeightedScatter
+    kept: Array
+    distances: Array
+    n_iter: int
+    shrinkage: float | None = None
+
+
+def fit_shrunk(rows: Array, *, centre: bool, weigh: bool | str, max_iter: int) -> RobustFit:
+    """Set gross rows aside, weigh the others, and shrink their scatter by leave-one-out."""
+    found = reweight(rows, centre=centre, max_iter=max_iter)
+    scatter, kept = found.scatter, found.kept
+    if not weigh or (weigh == "auto" and equal_weights_are_better(scatter)):
+        scatter = WeightedScatter.of(rows[kept], np.ones(kept.sum()), centre=centre)
+    shrunk, trace = scatter.shrunk(), _total_variance(scatter.squared_lengths, centre)
+    n_null = rows.shape[1] - len(shrunk.variances)
+    factor = trace / (shrunk.variances.sum() + n_null * shrunk.rest)
+    spectrum = Shrunk(factor * shrunk.variances, factor * shrunk.rest, shrunk.singular)
+    size = trace / scatter.eigenvalues.sum()
+    return RobustFit(
+        scatter.location, scatter.axes, spectrum, size, scatter, kept, found.distances, found.n_iter
+    )
+
+
+def fit_maronna(
+    rows: Array, kind: str, *, centre: bool, max_influence: float | str, tol: float, max_iter: int
+) -> RobustFit:
+    """Maronna's or Huber's estimator, with the location that its weights give."""
+    scores = _in_span(rows - _first_location(rows, centre), kind, centre)
+    room = (len(scores) - centre) / scores.shape[1]
+    if isinstance(max_influence, str):
+        max_influence = 1 + min(_EXCESS_INFLUENCE, (room - 1) / 2)
+    elif max_influence >= room:
+        raise ValueError(f"max_influence must be below {room:.4g}, the rows for each column.")
+    weight = WeightFunction(kind, max_influence)
+    weights, n_iter = m_weights(scores, weight, centre=centre, tol=tol, max_iter=max_iter)
+    scatter = WeightedScatter.of(rows, weights, centre=centre)
+    kept, size = np.ones(len(rows), bool), weights.mean()
+    spectrum = Shrunk.as_they_are(size * scatter.eigenvalues, rows.shape[1])
+    distances = ridge_distances(scatter, rows, kept)
+    return RobustFit(
+        scatter.location, scatter.axes, spectrum, size, scatter, kept, distances, n_iter
+    )
+
+
+def fit_tyler(
+    rows: Array, *, centre: bool, shrinkage: float | str | None, tol: float, max_iter: int
+) -> RobustFit:
+    """Tyler's shape, regularised unless `shrinkage` is None, at the size of the rows not gross.
+
+    Its location is fixed beforehand, since a joint one does not converge when p nears n.
+    """
+    location, n_features = _first_location(rows, centre), rows.shape[1]
+    kept = np.any(rows != location, axis=1)  # a row at the centre has no direction
+    centred = rows[kept] - location
+    if shrinkage is None:
+        scores, tyler = _in_span(centred, "tyler", centre), WeightFunction("tyler")
+        weights, n_iter = m_weights(scores, tyler, centre=False, tol=tol, max_iter=max_iter)
+    else:
+        span = span_of(centred)
+        if isinstance(shrinkage, str):
+            shrinkage = estimate_shrinkage(span.eigenvalues, len(centred) - centre, n_features)
+        weights, n_iter = regularized_tyler_weights(
+            centred @ span.right, n_features, shrinkage, tol=tol, max_iter=max_iter
+        )
+    shape = WeightedScatter.of(centred, weights, centre=False)
+    # Leave-one-out has to move the centre too, or each row would be in the span of the others.
+    scatter = WeightedScatter.of(rows[kept], weights) if centre else shape
+    distances = ridge_distances(scatter, rows, kept)
+    trace = _total_variance(shape.squared_lengths[distances[kept] <= gross_cut(distances)], centre)
+    variances = trace * shape.eigenvalues / shape.eigenvalues.sum()
+    if shrinkage is None:
+        spectrum = Shrunk.as_they_are(variances, n_features)
+    else:
+        identity = shrinkage * trace / n_features
+        spectrum = Shrunk((1 - shrinkage) * variances + identity, identity)
+    size = trace / scatter.eigenvalues.sum()
+    return RobustFit(
+        location, shape.axes, spectrum, size, scatter, kept, distances, n_iter, shrinkage
+    )
+
+
+def _first_location(rows: Array, centre: bool) -> Array:
+    """A weighted mean: nearer than the median, and like the rows in any linear relation."""
+    if not centre:
+        return np.zeros_like(rows[0])
+    weights, _ = student_weights(np.vecdot(rows, rows).real, rows)
+    return weights @ rows / weights.sum()
+
+
+def _in_span(centred: Array, kind: str, centre: bool) -> Array:
+    """The rows in whitened coordinates of their span, to which these estimators are blind."""
+    span = span_of(centred)
+    if len(span.eigenvalues) >= len(centred) - centre:
+        raise ValueError(
+            f'method="{kind}" needs at least {1 + centre} more rows than columns; got '
+            f"{len(centred):,} distinct rows and {centred.shape[1]:,} columns that vary. Use "
+            'method="auto" or "regularized_tyler".'
+        )
+    return centred @ (span.right / np.sqrt(span.eigenvalues))
+
+
+def _total_variance(squared_lengths: Array, centre: bool) -> float:
+    return squared_lengths.sum() / (len(squared_lengths) - centre)

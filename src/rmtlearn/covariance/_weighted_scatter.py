@@ -1,0 +1,98 @@
+"""The weighted scatter of some rows, and what leave-one-out says about it. Real or complex."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rmtlearn._core.eigen import PrincipalAxes
+from rmtlearn._core.shrinkage import Shrunk, shrink
+from rmtlearn._core.typing import Array
+
+# One minus a leverage cannot be told from 0 below this.
+_ROUNDING = 1e-14
+
+
+@dataclass(frozen=True)
+class WeightedScatter:
+    """S = Σ wᵢ yᵢ yᵢᴴ for weights of sum 1, where yᵢ is a row less the weighted mean."""
+
+    weights: Array
+    location: Array
+    centred: bool
+    principal: PrincipalAxes
+
+    @classmethod
+    def of(cls, rows: Array, weights: Array, *, centre: bool = True) -> "WeightedScatter":
+        weights = weights / weights.sum()
+        location = weights @ rows if centre else np.zeros_like(rows[0])
+        weighted = rows - location
+        weighted *= np.sqrt(weights)[:, None]
+        return cls(weights, location, centre, PrincipalAxes.of(weighted, len(rows) - centre))
+
+    @property
+    def eigenvalues(self) -> Array:
+        return self.principal.eigenvalues
+
+    @property
+    def axes(self) -> Array:
+        """The eigenvectors of S, in columns."""
+        return self.principal.right.conj()
+
+    @property
+    def variance_of_one_row(self) -> float:
+        """The trace over the number of rows: the natural unit of a ridge."""
+        return self.eigenvalues.sum() / len(self.weights)
+
+    @property
+    def stretch(self) -> Array:
+        """How many times farther each row lies from the mean of the others than from that of all."""
+        return 1 / (1 - self.weights * self.centred)
+
+    @cached_property
+    def leverages(self) -> Array:
+        """The share of each eigenvalue that is lost with each row, (n, rank)."""
+        return np.abs(self.principal.left) ** 2 * self.stretch[:, None]
+
+    @cached_property
+    def squared_lengths(self) -> Array:
+        """|yᵢ|² for each row."""
+        return np.vecdot(self.principal.data, self.principal.data).real / self.weights
+
+    def shrunk(self) -> Shrunk:
+        """The variance of left-out rows along each eigenvector."""
+        return shrink(self.eigenvalues, self.leverages, self.weights, len(self.location))
+
+    def left_out_distances(self, ridge: float) -> Array:
+        """Each row's squared distance from the others, under their scatter plus `ridge`·I."""
+        leverage = self.leverages @ (self.eigenvalues / (self.eigenvalues + ridge))
+        return self.stretch / self.weights * leverage / np.maximum(1 - leverage, _ROUNDING)
+
+    def distances(self, new_rows: Array, ridge: float) -> Array:
+        """The same distance for rows that are not in the scatter."""
+        centred = new_rows - self.location
+        along = np.abs(centred @ self.principal.right) ** 2
+        outside = np.maximum(np.vecdot(centred, centred).real - along.sum(axis=1), 0)
+        return along @ (1 / (self.eigenvalues + ridge)) + outside / ridge
+
+    def relative_error(self, spectrum: Array) -> float:
+        """Predict ‖Ĉ − C‖²/‖C‖², both of trace 1, for a Ĉ with this spectrum on the axes of S.
+
+        The matrix on these axes that is nearest to C has the held-out variances as its spectrum.
+        Its error is at a right angle both to itself and to any other matrix on these axes.
+        """
+        shrunk, n_samples = self.shrunk(), len(self.weights)
+        n_null = len(spectrum) - len(self.eigenvalues)
+        sample = np.pad(self.eigenvalues, (0, n_null)) / self.eigenvalues.sum()
+        best = np.pad(shrunk.variances, (0, n_null), constant_values=shrunk.rest)
+        best /= best.sum()
+        own_terms = np.sum((self.weights * self.squared_lengths / self.eigenvalues.sum()) ** 2)
+        # ‖C‖² from the products of distinct rows.
+        dof = n_samples - self.centred
+        signal = (dof * sample @ sample - n_samples * own_terms) / max(dof - 1, 1)
+        if signal <= 0:
+            return 0.0
+        noise = sample @ sample - signal
+        # The two differences agree in theory. That of the smaller terms is the more accurate.
+        least = noise - np.sum((sample - best) ** 2) if noise < signal else signal - best @ best
+        return float((max(least, 0) + np.sum((spectrum / spectrum.sum() - best) ** 2)) / signal)

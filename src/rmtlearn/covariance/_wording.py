@@ -1,0 +1,86 @@
+"""The part of a summary that all covariance estimators share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from rmtlearn._core.summary import Listing, Summary, count_of, format_value
+from rmtlearn._core.typing import Array
+from rmtlearn.covariance._factored import CovarianceEstimator
+
+_LISTED_DIRECTIONS = 5
+_LISTED_ROWS = 20
+
+
+def covariance_summary(
+    model: CovarianceEstimator,
+    *,
+    details: Sequence[str],
+    facts: Mapping[str, Any],
+    listings: Sequence[Listing] = (),
+) -> Summary:
+    """Describe the spectrum before and after, then add what is the estimator's own."""
+    check_is_fitted(model)
+    before, after = model.sample_eigenvalues_, model.eigenvalues_
+    condition = after.max() / after.min()
+    verdict = (
+        f"The covariance of {count_of(model.n_features_in_, 'column')} was estimated from "
+        f"{count_of(model._n_samples, 'row')}. Its strongest direction has "
+        f"{format_value(condition)} times the variance of its weakest, so it can be inverted."
+    )
+    if before.min() > 0:
+        verdict += f" The plain sample covariance claims {format_value(before[0] / before[-1])}."
+    else:
+        verdict += (
+            " The plain sample covariance cannot: it sees no variance at all in "
+            f"{count_of(int(np.sum(before == 0)), 'direction')}."
+        )
+    if model._n_constant:
+        constant = count_of(model._n_constant, "column is", "columns are")
+        aside = "set aside, with zeros in the matrix and its inverse"
+        given = "given the variance of a direction that no row has shown"
+        details = [*details, f"{constant} constant: {given if model.scale_.all() else aside}."]
+    shape = {"n_samples": model._n_samples, "n_features": model.n_features_in_}
+    return Summary(
+        verdict,
+        details,
+        model._cautions,
+        {**shape, **facts, "condition_number": condition},
+        [_directions(before, after), *listings],
+    )
+
+
+def farthest_rows(key: str, title: str, flagged: Array, distances: Array, **more: Array) -> Listing:
+    """List the flagged rows, farthest first, with their distances and any other columns."""
+    rows = np.flatnonzero(flagged)
+    rows = rows[np.argsort(-distances[rows], kind="stable")]
+    if len(rows) > _LISTED_ROWS:
+        title += f" (the farthest {_LISTED_ROWS} of {len(rows):,})"
+    columns = {"distance": distances, **more}
+    return Listing(
+        key,
+        title,
+        [
+            {"row": int(row), **{name: values[row] for name, values in columns.items()}}
+            for row in rows[:_LISTED_ROWS]
+        ],
+    )
+
+
+def _directions(before: Array, after: Array) -> Listing:
+    ranks = sorted({*range(min(_LISTED_DIRECTIONS, len(after))), len(after) - 1})
+    return Listing(
+        "directions",
+        "Variance of the scaled columns in the strongest directions, and in the weakest",
+        [
+            {
+                "direction": rank + 1,
+                "sample": before[rank],
+                "estimate": after[rank],
+                "percent_of_total": 100 * after[rank] / after.sum(),
+            }
+            for rank in ranks
+        ],
+    )
