@@ -19,7 +19,8 @@ def prepared(X, y, digits=None):
 
 
 def draw(X, activation, width, rng):
-    return get_activation(activation).features(X @ rng.standard_normal((X.shape[1], width)), rng)
+    projections = X @ rng.standard_normal((X.shape[1], width))
+    return get_activation(activation).features(projections, rng) / np.sqrt(width)
 
 
 def ridge_predictions(features, targets, alpha):
@@ -66,12 +67,10 @@ def test_errors_hold_for_weights_that_are_not_gaussian():
 
     def predicted(fourth):
         kernel = theory.quadratic_kernel(X, moments=(1, 0, fourth))
-        return theory.network_errors(
-            kernel, y[:150], y[150:], n_components=200, alpha=200
-        ).test_error
+        return theory.network_errors(kernel, y[:150], y[150:], n_components=200, alpha=1).test_error
 
-    draws = [(X @ rng.choice([-1, 1], (40, 200))) ** 2 for _ in range(20)]
-    simulated = np.mean([(ridge_predictions(S, y[:150], 200) - y)[150:] ** 2 for S in draws])
+    draws = [(X @ rng.choice([-1, 1], (40, 200))) ** 2 / np.sqrt(200) for _ in range(20)]
+    simulated = np.mean([(ridge_predictions(S, y[:150], 1) - y)[150:] ** 2 for S in draws])
     assert predicted(1) == pytest.approx(simulated, rel=0.15)
     assert predicted(3) != pytest.approx(simulated, rel=0.5)
 
@@ -79,7 +78,7 @@ def test_errors_hold_for_weights_that_are_not_gaussian():
 @pytest.mark.parametrize("z", [-0.01, 0.05 + 0.02j, 0.05 - 0.02j])
 def test_resolvent_is_the_mean_of_the_random_one(mixture, z):
     X, rng = mixture[0][:300], np.random.default_rng(0)
-    grams = [S @ S.T / 400 for S in (draw(X, "relu", 400, rng) for _ in range(20))]
+    grams = [S @ S.T for S in (draw(X, "relu", 400, rng) for _ in range(20))]
     simulated = np.linalg.inv(grams - z * np.eye(300)).mean(axis=0)
     kernel = theory.expected_kernel(X)
     predicted = theory.resolvent(kernel, z, n_components=400)
@@ -99,7 +98,7 @@ def test_identity_kernel_gives_marchenko_pastur(ratio):
 
 def test_density_gives_the_mass_of_an_interval(mixture):
     X, rng = mixture[0][:200], np.random.default_rng(0)
-    spectra = [np.linalg.svdvals(draw(X, "relu", 400, rng)) ** 2 / 400 for _ in range(10)]
+    spectra = [np.linalg.svdvals(draw(X, "relu", 400, rng)) ** 2 for _ in range(10)]
     x, values = np.geomspace(0.02, 0.2, 200), np.linalg.eigvalsh(theory.expected_kernel(X))
     mass = np.trapezoid(theory.spectral_density(x, values, n_components=400), x)
     assert mass == pytest.approx(np.mean(np.abs(np.array(spectra) - 0.11) < 0.09), abs=0.005)
@@ -109,9 +108,9 @@ def test_density_gives_the_mass_of_an_interval(mixture):
 def test_errors_match_simulation_where_the_kernel_formula_fails(mixture, activation, width):
     X, y, rng = mixture[0][:500], np.eye(2)[mixture[1][:500] % 2], np.random.default_rng(0)
     kernel = theory.expected_kernel(X, activation=activation)
-    errors = theory.network_errors(kernel, y[:200], y[200:], n_components=width, alpha=2.0)
+    errors = theory.network_errors(kernel, y[:200], y[200:], n_components=width, alpha=0.01)
     fits = np.array(
-        [ridge_predictions(draw(X, activation, width, rng), y[:200], 2.0) for _ in range(80)]
+        [ridge_predictions(draw(X, activation, width, rng), y[:200], 0.01) for _ in range(80)]
     )
     assert errors.train_error == pytest.approx(np.mean((fits - y)[:, :200] ** 2), rel=0.07)
     assert errors.test_error == pytest.approx(np.mean((fits - y)[:, 200:] ** 2), rel=0.07)
@@ -121,7 +120,7 @@ def test_errors_match_simulation_where_the_kernel_formula_fails(mixture, activat
     assert gaps.mean() < 2 * spread.mean() / 80
     assert errors.kernel_test_error < 0.8 * errors.test_error
 
-    dual = np.linalg.solve(kernel[:200, :200] + 2 / width * np.eye(200), y[:200])
+    dual = np.linalg.solve(kernel[:200, :200] + 0.01 * np.eye(200), y[:200])
     kernel_misses = (kernel[:, :200] @ dual - y) ** 2
     assert errors.kernel_train_error == pytest.approx(kernel_misses[:200].mean())
     assert errors.kernel_test_error == pytest.approx(kernel_misses[200:].mean())
@@ -153,18 +152,19 @@ def test_learning_curve_matches_refitted_networks(mixture, n_classes, grouped):
 def test_a_small_ridge_peaks_at_n_neurons_and_tuning_removes_the_peak(mixture):
     kernel, y = theory.expected_kernel(mixture[0][:100]), mixture[1][:100] % 2
     widths = [1, 25, 50, 100, 200, 400]
-    fixed = theory.learning_curve(kernel, y, widths=widths, alpha=1e-6)
+    fixed = theory.learning_curve(kernel, y, widths=widths, alpha=1e-8)
     tuned = theory.learning_curve(kernel, y, widths=[*widths, np.inf])
     assert fixed.error[3] > 10 * np.delete(fixed.error, 3).max()
     assert (np.diff(tuned.error) < 0).all()
-    again = theory.learning_curve(kernel, y, widths=widths, alpha=tuned.alpha[:-1])
-    np.testing.assert_allclose(again.error, tuned.error[:-1])
+    for width, alpha, error in zip(tuned.widths, tuned.alpha, tuned.error, strict=True):
+        again = theory.learning_curve(kernel, y, widths=width, alpha=alpha)
+        assert again.error == pytest.approx(error)
 
 
 def test_sevens_against_nines(mnist):
     X, y = prepared(*mnist, digits=(7, 9))
     kernel, y = theory.expected_kernel(X[:2048]), y[:2048] - 8.0
-    alphas = 1024 * np.array([1e-4, 0.01, 1])
+    alphas = 1024 / 512 * np.array([1e-4, 0.01, 1])
     errors = theory.network_errors(kernel, y[:1024], y[1024:], n_components=512, alpha=alphas)
     np.testing.assert_allclose(errors.test_error, [0.295, 0.218, 0.232], rtol=0.05)
     assert errors.train_error[1] == pytest.approx(0.071, rel=0.05)
@@ -176,7 +176,7 @@ def test_sevens_against_nines(mnist):
 def test_the_variance_can_dominate_the_test_error(mnist):
     X, y = prepared(*mnist, digits=(0, 1))
     kernel, y = theory.expected_kernel(X[:1024], activation="quadratic"), 2.0 * y[:1024] - 1
-    alphas = 512 * np.array([1e-4, 0.01, 1])
+    alphas = np.array([1e-4, 0.01, 1])
     errors = theory.network_errors(kernel, y[:512], y[512:], n_components=512, alpha=alphas)
     np.testing.assert_allclose(errors.test_error, [1.58, 0.281, 0.108], rtol=0.05)
     np.testing.assert_allclose(errors.test_bias, [0.062, 0.055, 0.064], rtol=0.05)
@@ -191,7 +191,6 @@ def test_the_variance_can_dominate_the_test_error(mnist):
         (lambda: theory.spectral_density([0], [1], n_components=2), "positive"),
         (lambda: theory.network_errors(np.eye(3), [1], [1], n_components=2, alpha=1), "3 rows"),
         (lambda: theory.learning_curve(np.eye(3), [1, 2, 3], widths=[0]), "widths"),
-        (lambda: theory.learning_curve(np.eye(3), [1, 2, 3], widths=np.inf, alpha=1), "auto"),
         (lambda: theory.learning_curve(np.eye(3), [1, 2, 3], widths=2, alpha="tuned"), "alpha"),
     ],
 )

@@ -42,11 +42,13 @@ class Activation:
         squares = np.diag(inner)
         return self.kernel(inner, squares[:, None], squares)
 
+    def phases(self, count: int, rng: np.random.Generator) -> Array:
+        """What each of `count` neurons adds to its input."""
+        return rng.uniform(0, 2 * np.pi, count) if self.random_phase else np.zeros(count)
+
     def features(self, projections: Array, rng: np.random.Generator) -> Array:
         """σ of each projection, one column a neuron. `rng` draws the phases, if there are any."""
-        if self.random_phase:
-            projections = projections + rng.uniform(0, 2 * np.pi, projections.shape[-1])
-        return self.function(projections)
+        return self.function(projections + self.phases(projections.shape[-1], rng))
 
 
 def get_activation(activation: ActivationLike) -> Activation:

@@ -100,8 +100,9 @@ def classifier_law(
     """
     check_count("n_samples", n_samples)
     check_non_negative("alpha", alpha)
-    variances, axes = _principal_axes(Mixture.of([n_samples], [mean], [covariance]))
-    signal = np.asarray(mean, dtype=float) if axes is None else np.asarray(mean) @ axes
+    mean = np.asarray(mean, dtype=float)
+    variances, axes = _principal_axes(Mixture.of([n_samples], mean[None], [covariance]))
+    signal = mean if axes is None else mean @ axes
     snr = float(signal**2 @ (1 / variances))
     if alpha == 0:
         _require_minimiser(loss, len(signal) / n_samples, snr)

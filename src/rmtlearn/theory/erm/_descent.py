@@ -120,7 +120,7 @@ def best_stopping_time(
     errors = error_at(_LOG_TIMES)
     if errors[-1] <= errors.min() * (1 + 1e-9):
         return np.inf
-    best = errors.argmin()
+    best = int(errors.argmin())
     bounds = _LOG_TIMES[max(best - 1, 0)], _LOG_TIMES[best + 1]
     return float(10 ** optimize.minimize_scalar(error_at, bounds=bounds).x)
 

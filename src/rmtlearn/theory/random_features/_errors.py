@@ -23,7 +23,7 @@ class NetworkErrors:
     test_bias : array
         The test error of the mean prediction. The rest is the variance due to the weights.
     kernel_train_error, kernel_test_error : array
-        The classical answers, which put the expected kernel in the place of SSᵀ/N as if the
+        The classical answers, which put the expected kernel in the place of SSᵀ as if the
         network were infinitely wide.
     prediction_mean, prediction_variance : array
         For each test target, the law of its prediction over the random weights.
@@ -83,7 +83,7 @@ def network_errors(
     >>> from rmtlearn.theory.random_features import expected_kernel, network_errors
     >>> X = np.random.default_rng(0).standard_normal((400, 20)) / 20**0.5
     >>> y = np.sign(X[:, 0])
-    >>> errors = network_errors(expected_kernel(X), y[:200], y[200:], n_components=200, alpha=0.1)
+    >>> errors = network_errors(expected_kernel(X), y[:200], y[200:], n_components=200, alpha=1e-3)
     >>> bool(errors.test_error > 1.5 * errors.kernel_test_error)
     True
     """
@@ -113,6 +113,6 @@ def network_errors(
     for ridge in np.atleast_1d(alpha):
         effective = effective_ridge(values, n_components=n_components, alpha=ridge)
         finite = errors_at(effective, n_components)
-        rows.append((*finite[:3], *errors_at(ridge / n_components, np.inf)[:2], *finite[3:]))
+        rows.append((*finite[:3], *errors_at(ridge, np.inf)[:2], *finite[3:]))
     columns = (np.array(column) for column in zip(*rows, strict=True))
     return NetworkErrors(*(column if np.ndim(alpha) else column[0] for column in columns))

@@ -1,4 +1,4 @@
-"""The resolvent and the spectrum of the features' Gram matrix SSᵀ/N."""
+"""The resolvent and the spectrum of the features' Gram matrix SSᵀ."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ _STAGES = 40
 def effective_ridge(eigenvalues: ArrayLike, *, n_components: int, alpha: float) -> float:
     """The ridge κ of the kernel regression that N random neurons imitate.
 
-    It is the root of κ·(1 − Σᵢ kᵢ/(kᵢ + κ)/N) = alpha/N. A finite network acts like an infinite
+    It is the root of κ·(1 − Σᵢ kᵢ/(kᵢ + κ)/N) = alpha. A finite network acts like an infinite
     one with this larger ridge, plus noise.
 
     Parameters
@@ -41,18 +41,18 @@ def effective_ridge(eigenvalues: ArrayLike, *, n_components: int, alpha: float) 
     """
     check_count("n_components", n_components)
     check_positive("alpha", alpha)
-    values, ridge = np.maximum(eigenvalues, 0.0), alpha / n_components
+    values = np.maximum(eigenvalues, 0.0)
 
     def excess(log_ridge: float) -> float:
         effective = np.exp(log_ridge)
-        return 1 - np.sum(values / (values + effective)) / n_components - ridge / effective
+        return 1 - np.sum(values / (values + effective)) / n_components - alpha / effective
 
-    low, high = np.log([ridge / 2, 2 * (ridge + values.sum() / n_components)])
+    low, high = np.log([alpha / 2, 2 * (alpha + values.sum() / n_components)])
     return float(np.exp(find_root(excess, low, high, name="The effective ridge")))
 
 
 def resolvent(kernel: ArrayLike, z: complex, *, n_components: int) -> Array:
-    """The deterministic equivalent Q = (K/(1 + δ) − zI)⁻¹ of (SSᵀ/N − zI)⁻¹, with δ = tr(KQ)/N.
+    """The deterministic equivalent Q = (K/(1 + δ) − zI)⁻¹ of (SSᵀ − zI)⁻¹, with δ = tr(KQ)/N.
 
     Parameters
     ----------
@@ -81,15 +81,15 @@ def resolvent(kernel: ArrayLike, z: complex, *, n_components: int) -> Array:
     if z.imag:
         effective = _complex_ridge(values, np.array(z), n_components)
     elif z.real < 0:
-        z, alpha = z.real, -z.real * n_components
-        effective = np.array(effective_ridge(values, n_components=n_components, alpha=alpha))
+        z = z.real
+        effective = np.array(effective_ridge(values, n_components=n_components, alpha=-z))
     else:
         raise ValueError(f"z must be negative, or off the real axis; got {z}.")
     return (vectors * (-effective / z / (values + effective))) @ vectors.T
 
 
 def spectral_density(x: ArrayLike, eigenvalues: ArrayLike, *, n_components: int) -> Array:
-    """The density of the n eigenvalues of SSᵀ/N at the positive points x.
+    """The density of the n eigenvalues of SSᵀ at the positive points x.
 
     With N < n, the share 1 − N/n of them is 0, and the density holds only the rest.
 

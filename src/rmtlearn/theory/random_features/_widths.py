@@ -1,6 +1,7 @@
 """The error on new rows at every width, from the training rows alone."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,10 +35,10 @@ class LearningCurve:
         The error at each width: a rate for classes, else a mean squared error.
     squared_error : array
         The mean squared error over the rows and the outputs, which tuning minimises.
+    row_errors : array of shape (n_widths, n_samples)
+        The squared error of each training row, when it is left out.
     alpha : array
         The ridge at each width.
-    n_samples : int
-        The number of training rows that the curve describes.
 
     Examples
     --------
@@ -45,15 +46,15 @@ class LearningCurve:
     >>> from rmtlearn.theory.random_features import expected_kernel, learning_curve
     >>> X = np.random.default_rng(0).standard_normal((100, 5))
     >>> curve = learning_curve(expected_kernel(X), np.abs(X[:, 0]), widths=[20, np.inf])
-    >>> curve.n_samples, bool(curve.error[0] > curve.error[1])
-    (100, True)
+    >>> curve.row_errors.shape, bool(curve.error[0] > curve.error[1])
+    ((2, 100), True)
     """
 
     widths: Array
     error: Array
     squared_error: Array
+    row_errors: Array
     alpha: Array
-    n_samples: int
 
 
 def learning_curve(
@@ -61,7 +62,7 @@ def learning_curve(
     y: ArrayLike,
     *,
     widths: ArrayLike,
-    alpha: ArrayLike | str = "auto",
+    alpha: float | str = "auto",
     groups: ArrayLike | None = None,
     classes: bool = False,
 ) -> LearningCurve:
@@ -79,9 +80,9 @@ def learning_curve(
     y : array of shape (n,) or (n, n_outputs)
         Their targets.
     widths : array
-        Numbers of neurons. With a tuned ridge, `np.inf` gives the limit.
-    alpha : "auto", float or array
-        "auto" tunes the ridge at each width. Otherwise one ridge, or one for each width.
+        Numbers of neurons; `np.inf` gives the limit.
+    alpha : "auto" or float
+        The ridge; "auto" tunes it at each width.
     groups : array of shape (n,), optional
         Rows of a group are left out together. The variance is then estimated from 16 fixed
         random directions.
@@ -99,36 +100,31 @@ def learning_curve(
     >>> from rmtlearn.theory.random_features import expected_kernel, learning_curve
     >>> X = np.random.default_rng(0).standard_normal((100, 5))
     >>> kernel, y = expected_kernel(X), np.sign(X[:, 0])
-    >>> curve = learning_curve(kernel, y, widths=[25, 50, 100, 200, 400], alpha=1e-4)
+    >>> curve = learning_curve(kernel, y, widths=[25, 50, 100, 200, 400], alpha=1e-6)
     >>> int(curve.widths[curve.error.argmax()])
     100
     """
     matrix, widths = checked_kernel(kernel), np.atleast_1d(widths)
     if widths.dtype.kind not in "iuf" or widths.ndim != 1 or not (widths >= 1).all():
         raise ValueError(f"widths must be numbers of neurons, at least 1 each; got {widths}.")
+    check_positive("alpha", alpha, auto=True)
     targets = check_targets(y, len(matrix)).reshape(len(matrix), -1)
     groups = encode_groups(groups, len(matrix))
     path = RidgePath.of_kernel(matrix)
-    tuned = isinstance(alpha, str) and alpha == "auto"
-    ridges = (path.trace or 1) * _RIDGES if tuned else _effective_ridges(path, widths, alpha)
+    tuned = alpha == "auto"
+    ridges = (path.trace or 1) * _RIDGES if tuned else _effective(path, widths, float(alpha))
     law = _LeftOutLaw.of(path, targets, ridges, groups)
-    errors = np.array([law.squared_errors(width) for width in widths])
-    chosen = errors.argmin(axis=1) if tuned else np.arange(len(widths))
-    squared = errors[np.arange(len(widths)), chosen]
-    pairs = zip(chosen, widths, strict=True)
-    error = np.array([law.error_rate(*pair) for pair in pairs]) if classes else squared
-    alphas = ridges[chosen] * (widths - law.fitted_shares[chosen].sum(axis=1))
-    return LearningCurve(widths, error, squared, alphas, len(matrix))
+    chosen = [law.best_ridge(width) for width in widths] if tuned else list(range(len(widths)))
+    row_errors = np.array(list(map(law.row_errors, chosen, widths)))
+    squared = row_errors.mean(axis=1)
+    error = np.array(list(map(law.error_rate, chosen, widths))) if classes else squared
+    alphas = ridges[chosen] * (1 - law.fitted_shares[chosen].sum(axis=1) / widths)
+    return LearningCurve(widths, error, squared, row_errors, alphas)
 
 
-def _effective_ridges(path: RidgePath, widths: Array, alpha: ArrayLike) -> Array:
-    if np.isinf(widths).any():
-        raise ValueError('An infinite width needs alpha="auto".')
-    ridges = []
-    for width, ridge in np.broadcast(widths, alpha):
-        check_positive("alpha", ridge, auto=True)
-        ridges.append(effective_ridge(path.eigenvalues, n_components=int(width), alpha=ridge))
-    return np.array(ridges)
+def _effective(path: RidgePath, widths: Array, alpha: float) -> Array:
+    solve = partial(effective_ridge, path.eigenvalues, alpha=alpha)
+    return np.array([solve(n_components=int(w)) if w < np.inf else alpha for w in widths])
 
 
 @dataclass(frozen=True)
@@ -164,16 +160,18 @@ class _LeftOutLaw:
         energy = (values * inverse**2) @ np.square(projected)
         return cls(targets, groups, residuals, novelty, energy, values * inverse)
 
-    def squared_errors(self, width: float) -> Array:
-        """The error for each effective ridge; infinite for those too small to be had."""
-        variance = self.novelty.mean(axis=1) * self._noise(width).mean(axis=1)
-        errors = np.square(self.residuals).mean(axis=(1, 2)) + variance
-        # The margin admits the ridge of a network that interpolates, up to rounding.
-        return np.where(self.fitted_shares.sum(axis=1) < width * (1 + 1e-9), errors, np.inf)
+    def best_ridge(self, width: float) -> int:
+        """A network cannot fit more directions than it has neurons, which rules small ones out."""
+        reachable = np.flatnonzero(self.fitted_shares.sum(axis=1) < width).tolist()
+        return min(reachable, key=lambda ridge: self.row_errors(ridge, width).mean())
+
+    def row_errors(self, ridge: int, width: float) -> Array:
+        variances = self.novelty[ridge] * self._noise(ridge, width).mean()
+        return np.square(self.residuals[ridge]).mean(axis=1) + variances
 
     def error_rate(self, ridge: int, width: float) -> float:
         scores = without_mean_shift(self.targets - self.residuals[ridge], self.targets, self.groups)
-        variances = np.outer(self.novelty[ridge], self._noise(width)[ridge])
+        variances = np.outer(self.novelty[ridge], self._noise(ridge, width))
         k = scores.shape[1]
         own = self.targets.argmax(axis=1)[:, None] == np.arange(k)
         # The scores of a row sum to 1. Independent noises give their differences the right
@@ -183,6 +181,5 @@ class _LeftOutLaw:
         beaten = np.where(own, 1, special.ndtr(leads / spreads))
         return float(1 - beaten.prod(axis=-1).mean())
 
-    def _noise(self, width: float) -> Array:
-        spare = width - np.square(self.fitted_shares).sum(axis=1, keepdims=True)
-        return self.energy / np.where(spare > 0, spare, np.inf)
+    def _noise(self, ridge: int, width: float) -> Array:
+        return self.energy[ridge] / (width - np.square(self.fitted_shares[ridge]).sum())
