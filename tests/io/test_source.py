@@ -22,7 +22,7 @@ WESTERN = [
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_each_encoding_gives_the_same_text(tmp_path, encoding):
-    for text in WESTERN + (["名前,α\nЖ,😀\n"] if encoding != "cp1252" else []):
+    for text in WESTERN + (["名前,α\nЖ,😀\n", "x,y\n−2,$1\n"] if encoding != "cp1252" else []):
         (tmp_path / "a.csv").write_bytes(text.encode(encoding))
         assert read_text(tmp_path / "a.csv") == text
 

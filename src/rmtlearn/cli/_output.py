@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -39,14 +40,14 @@ class Output:
         bool, Option("--json", help="Print the summary as one JSON object.", rich_help_panel=_PANEL)
     ] = False
     seed: Annotated[
-        int, Option(min=0, help="Seed of the random draws.", rich_help_panel=_PANEL)
+        int, Option(min=0, max=2**32 - 1, help="Seed of the random draws.", rich_help_panel=_PANEL)
     ] = 0
 
     def check(self, *inputs: Path | None) -> None:
         """Refuse, before any work, an output that cannot be written or would replace an input."""
         from rmtlearn.io._write import check_writable
 
-        if self.out and self.report and self.out.resolve() == self.report.resolve():
+        if self.out and self.report and realpath(self.out) == realpath(self.report):
             raise ValueError("--out and --report name the same file.")
         for path in filter(None, (self.out, self.report)):
             check_writable(path, filter(None, inputs))
@@ -66,10 +67,13 @@ class Output:
         """
         from rmtlearn.io._write import atomic_text_file, write_csv
 
+        # Neither file takes its place until both are written.
         with ExitStack() as files:
             if self.out:
                 progress(f"Writing {self.out}")
-                write_csv(files.enter_context(atomic_text_file(self.out)), columns())
+                result = files.enter_context(atomic_text_file(self.out))
+                write_csv(result, columns())
+                result.flush()
             if self.report:
                 from rmtlearn.report import render
 

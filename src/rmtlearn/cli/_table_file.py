@@ -1,8 +1,9 @@
 """The options that say how to read a table, the same on every command."""
 
-from dataclasses import dataclass, replace
+import atexit
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -11,7 +12,7 @@ from rmtlearn.cli._terminal import note
 if TYPE_CHECKING:
     from rmtlearn.io import Table
 
-_PANEL = "Reading the file"
+_CONNECT_SECONDS = 10
 
 Predict = Annotated[
     Path | None,
@@ -26,24 +27,98 @@ Groups = Annotated[
 ]
 
 
+def _use(flag: str, metavar: str | None, text: str) -> Any:
+    return Option(flag, metavar=metavar, help=text, rich_help_panel="Rows and columns")
+
+
+def _form(flag: str, metavar: str | None, text: str, **settings: Any) -> Any:
+    panel = "The file's form (found if not given)"
+    return Option(
+        flag, metavar=metavar, help=text, show_default=False, rich_help_panel=panel, **settings
+    )
+
+
 @dataclass(frozen=True)
 class TableFile:
-    """A table on disk, and how to read it."""
+    """A table on disk, and how to read it. The fields are named as in `read_table`."""
 
-    file: Annotated[Path, Argument(help="A table with one sample a row.", show_default=False)]
+    file: Annotated[
+        Path,
+        Argument(
+            help="A table with one sample a row: text, xlsx, Parquet, npy, npz, Zarr, GCT, "
+            "Matrix Market or h5ad; - for standard input.",
+            show_default=False,
+        ),
+    ]
     target: Annotated[
         str | None,
+        _use("--target", "COLUMN", "The column of labels or values to predict; never a feature."),
+    ] = None
+    labels: Annotated[
+        Path | None,
+        _use("--labels", "FILE", "Take the target from a file: CLS, one a line, or id and label."),
+    ] = None
+    id_column: Annotated[str | None, _use("--id", "COLUMN", "The column that names the rows.")] = (
+        None
+    )
+    ignore: Annotated[
+        list[str] | None,
+        _use("--ignore", "COLUMN", "Leave out a column. Repeat it, or list them with commas."),
+    ] = None
+    keep: Annotated[
+        list[str] | None,
+        _use("--keep", "COLUMN", "Use a column that looks like an index or a date."),
+    ] = None
+    group_pattern: Annotated[
+        str | None,
+        _use(
+            "--group-pattern", "REGEX", "Find each row's group in its id: '(.+)_' in 309_1 is 309."
+        ),
+    ] = None
+    transpose: Annotated[
+        bool, _use("--transpose", None, "The samples are the columns, as with genes in rows.")
+    ] = False
+    missing: Annotated[
+        Literal["drop-rows", "drop-columns", "mean"] | None,
+        _use("--missing", "HOW", "For missing cells: drop-rows, drop-columns or mean."),
+    ] = None
+    na_values: Annotated[
+        list[str] | None, _use("--na", "TEXT", "Another spelling of a missing value, such as -999.")
+    ] = None
+    sheet: Annotated[
+        str | None,
+        _form("--sheet", "NAME", "The sheet of a workbook, array of an npz or layer of an h5ad."),
+    ] = None
+    table: Annotated[
+        int | None, _form("--table", "NUMBER", "Which of several stacked tables.", min=1)
+    ] = None
+    header: Annotated[
+        bool | None, _form("--header/--no-header", None, "Whether the first row names the columns.")
+    ] = None
+    separator: Annotated[
+        str | None, _form("--separator", "MARK", "What parts the cells: a character, tab or space.")
+    ] = None
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        _form("--decimal", "MARK", "The decimal mark: a point or a comma."),
+    ] = None
+    date_order: Annotated[
+        Literal["day-first", "month-first"] | None,
+        _form("--date-order", "ORDER", "For 01/02/2024: day-first or month-first."),
+    ] = None
+    scheduler: Annotated[
+        str | None,
         Option(
-            metavar="COLUMN",
-            help="The column of labels or values to predict; never a feature.",
-            rich_help_panel=_PANEL,
+            metavar="ADDRESS",
+            help="Work on this Dask cluster, for a Parquet folder or Zarr.",
+            rich_help_panel="Large data",
         ),
     ] = None
 
     @property
     def paths(self) -> list[Path]:
         """Every file that these options read."""
-        return [self.file]
+        return [self.file, self.labels] if self.labels else [self.file]
 
     def read(
         self,
@@ -52,23 +127,57 @@ class TableFile:
         returns: bool = False,
         lazy: bool = False,
         numeric_target: bool = False,
+        in_time_order: bool = False,
     ) -> "Table":
         """Read the table and say how.
 
         `returns` turns prices into returns. `lazy` says that the command can fit a Dask array.
+        `in_time_order` says that it needs the dates, if there are any.
         """
-        from rmtlearn.io import read_table
-
-        table = read_table(self.file, target=self.target, groups=groups)
-        if numeric_target and table.target is not None:
-            table = replace(table, target=table.target.astype(float))
-        note("\n".join(table.notes))
-        return table
+        if self.scheduler:
+            self._connect(lazy)
+        return self._read(
+            self.file,
+            groups=groups,
+            returns=returns,
+            lazy=lazy,
+            numeric_target=numeric_target,
+            in_time_order=in_time_order,
+        )
 
     def read_like(self, training: "Table", other: Path, *, returns: bool = False) -> "Table":
         """Read another file the same way, with the columns of `training` in their order."""
+        from rmtlearn._core.blocks import is_lazy
+
+        target = None if self.labels else self.target
+        own = {"labels": None, "target": target, "group_pattern": None}
+        return self._read(other, like=training, returns=returns, lazy=is_lazy(training.X), **own)
+
+    def _read(self, path: Path, **settings: Any) -> "Table":
         from rmtlearn.io import read_table
 
-        table = read_table(other)
+        options = {
+            name: value
+            for name, value in asdict(self).items()
+            if value is not None and name not in ("file", "scheduler")
+        }
+        if self.separator:
+            options["separator"] = {"tab": "\t", r"\t": "\t", "space": " "}.get(
+                self.separator, self.separator
+            )
+        table = read_table(path, **options | settings)
         note("\n".join(table.notes))
         return table
+
+    def _connect(self, lazy: bool) -> None:
+        """Make the cluster the place where Dask works, for the rest of the run."""
+        from rmtlearn.io._extras import import_extra
+
+        if not self.file.is_dir():
+            raise ValueError(
+                f"--scheduler needs a Parquet folder or a Zarr array, not {self.file}."
+            )
+        if not lazy:
+            raise ValueError("--scheduler is of no use here: this method needs all rows in memory.")
+        distributed = import_extra("distributed", "dask", "--scheduler")
+        atexit.register(distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS).close)

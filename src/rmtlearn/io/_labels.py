@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io._names import find_column
+from rmtlearn.io._cells.numbers import WORD, choose_decimal, parse_text
+from rmtlearn.io._names import find_column, quoted
 from rmtlearn.io._source import Source, read_text, source_name
 
 # Fewer spellings than for numbers: "None" and "-" are common names for a class.
@@ -39,10 +41,21 @@ def read_labels(path: Source, ids: Iterable[object], column: str | None = None) 
     return as_labels(labels)
 
 
-def as_labels(cells: Iterable[str]) -> Array:
+def read_numeric_labels(path: Source, ids: Iterable[object], column: str | None = None) -> Array:
+    """`read_labels` for values to predict: floats, with NaN where the file gives none."""
+    text = np.array([label or "" for label in read_labels(path, ids, column)], object)
+    name = source_name(path)
+    values, kinds = parse_text(text, choose_decimal([pa.array(text, pa.large_string())], ";", name))
+    if (bad := (kinds == WORD) | np.isinf(values)).any():
+        cell, row = quoted(text[bad][0]), bad.argmax() + 1
+        raise ValueError(f"{name} has {cell} where a number should be, for row {row}.")
+    return values
+
+
+def as_labels(cells: Iterable[str], na_values: Sequence[str] = ()) -> Array:
     """Trim the cells and turn empty ones into None. Classes written 1.0 and 2.0 become 1 and 2."""
-    cells = list(cells)
-    labels = {cell: cell.strip() for cell in set(cells) if cell.strip() not in _NO_LABEL}
+    cells, no_label = list(cells), _NO_LABEL.union(na_values)
+    labels = {cell: cell.strip() for cell in set(cells) if cell.strip() not in no_label}
     if all(map(_WHOLE_NUMBER.fullmatch, labels.values())):
         numbers = {cell: float(label.replace(",", ".")) for cell, label in labels.items()}
         if all(number.is_integer() for number in numbers.values()):

@@ -1,10 +1,37 @@
-"""Find the column that an option names, and list names in a message."""
+"""What column names say, the column that an option names, and names listed in a message."""
 
 import difflib
+import re
 from collections.abc import Sequence
 
 _NAMES_SHOWN = 6
 _LONGEST_SHOWN = 40
+# "MouseID" and "sample_id", but not the genes BID and ID2.
+_ID_NAME = re.compile(
+    r"(?i:#?ids?|.*[ _.-]id|id[ _.-].*|(row|sample|subject|patient)id)|.*[a-z]I[Dd]"
+)
+# Names of a column that labels the rows, unless it holds measurements, as a stock "index" does.
+_LABEL_NAME = re.compile(
+    r"(index|idx|row|row[ _.]?names?|key|names?|(sample|subject|patient)s?([ _.]?(name|no|number))?"
+    r"|genes?|probes?|symbol|ticker|level_0)",
+    re.IGNORECASE,
+)
+_NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1|#")
+
+
+def is_id_name(name: str) -> bool:
+    """Whether a column of this name holds ids, whatever they look like."""
+    return bool(_ID_NAME.fullmatch(name))
+
+
+def is_label_name(name: str) -> bool:
+    """Whether a column of this name is likely to label the rows."""
+    return is_id_name(name) or bool(_LABEL_NAME.fullmatch(name))
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether the name is empty, or is what pandas or R puts in place of an empty one."""
+    return bool(_NO_NAME.fullmatch(name))
 
 
 def matching_columns(wanted: str, names: Sequence[str]) -> list[int]:

@@ -1,39 +1,150 @@
-"""Read a CSV or TSV file as a data matrix."""
+"""Read a data matrix from a file, and say how it was read."""
 
-from os import PathLike
-from pathlib import Path
+from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-
+from rmtlearn.io._assemble import assemble
+from rmtlearn.io._formats import read_grid
+from rmtlearn.io._options import Options
+from rmtlearn.io._roles import assign_roles
+from rmtlearn.io._source import Source
 from rmtlearn.io._table import Table
+from rmtlearn.io._transpose import transposed
 
 
 def read_table(
-    path: str | PathLike[str], *, target: str | None = None, groups: str | None = None
+    path: Source,
+    *,
+    target: str | None = None,
+    numeric_target: bool = False,
+    labels: Source | None = None,
+    id_column: str | None = None,
+    ignore: str | Sequence[str] = (),
+    keep: str | Sequence[str] = (),
+    groups: str | None = None,
+    group_pattern: str | None = None,
+    transpose: bool = False,
+    missing: str | None = None,
+    na_values: str | Sequence[str] = (),
+    returns: bool = False,
+    in_time_order: bool = False,
+    sheet: str | None = None,
+    table: int | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    like: Table | None = None,
+    lazy: bool = False,
 ) -> Table:
-    """Read a table with a header; a first column of text gives the ids."""
-    path = Path(path)
-    text_columns = dict.fromkeys(filter(None, [target, groups]), str)
-    frame = pd.read_csv(path, sep="\t" if path.suffix == ".tsv" else ",", dtype=text_columns)
-    if absent := set(text_columns) - set(frame):
-        raise ValueError(f"{path.name} has no column {absent.pop()!r}.")
-    taken = {name: frame.pop(name).replace({np.nan: None}).to_numpy() for name in text_columns}
-    id_name, ids, dates = "id", np.arange(1, len(frame) + 1).astype(str), None
-    if not pd.api.types.is_numeric_dtype(frame.iloc[:, 0]):
-        id_name = frame.columns[0]
-        ids = frame.pop(id_name).to_numpy(str)
-        parsed = pd.to_datetime(ids, format="ISO8601", errors="coerce")
-        dates = None if parsed.hasnans else parsed
-    frame = frame.select_dtypes("number")
-    note = f"Read {path.name}: {len(frame):,} rows and {frame.shape[1]:,} numeric columns."
-    return Table(
-        X=frame.to_numpy(float),
-        feature_names=frame.columns.to_numpy(object),
-        ids=ids,
-        id_name=id_name,
-        target=taken.get(target or ""),
-        groups=taken.get(groups or ""),
-        dates=dates,
-        notes=(note,),
+    r"""Read a table of samples, however it was saved.
+
+    The formats are delimited text (also gzipped), xlsx, Parquet, npy, npz, Zarr, GCT, Matrix
+    Market and h5ad. Text, dates and indices never become features, and `notes` says what did.
+
+    Parameters
+    ----------
+    path : str or path
+        A file, a folder of Parquet files, a Zarr array, or "-" for standard input.
+    target : str, optional
+        The column to predict. Without a header, columns are called "0", "1", and so on.
+    numeric_target : bool
+        Return the target as floats, and refuse a word in it.
+    labels : str or path, optional
+        A file that gives the target: CLS, one label a line, or ids with labels. If it has several
+        columns, `target` names one of them.
+    id_column : str, optional
+        The column that names the rows; found if not given.
+    ignore : str or sequence of str
+        Columns to leave out.
+    keep : str or sequence of str
+        Columns that are features, though they look like an index or a date.
+    groups : str, optional
+        The column that gives each row's group.
+    group_pattern : str, optional
+        A regular expression that finds the group in the id: "(.+)_" takes 309 from 309_1.
+    transpose : bool
+        The samples are the file's columns. GCT implies it.
+    missing : {"drop-rows", "drop-columns", "mean"}, optional
+        What to do with missing cells. By default they are an error.
+    na_values : str or sequence of str
+        More spellings of a missing value, such as "-999".
+    returns : bool
+        Turn prices into simple returns, before missing cells are treated.
+    in_time_order : bool
+        The order of the rows matters, so dates that cannot be read are an error and not a note.
+    sheet : str, optional
+        The sheet of a workbook, the array of an npz file or Zarr group, or the layer of an h5ad.
+    table : int, optional
+        Which of several stacked tables to read, from 1.
+    header : bool, optional
+        Whether the table's first row names the columns; found if not given.
+    separator : str, optional
+        The character between cells, where " " is any run of blanks; found if not given.
+    decimal : {".", ","}, optional
+        The decimal mark; found if not given.
+    date_order : {"day-first", "month-first"}, optional
+        How to read 01/02/2024, where the other dates do not show it.
+    like : Table, optional
+        The table that a model was fitted on. Its features are picked by name and put in its order,
+        and its means fill missing cells.
+    lazy : bool
+        Return a Dask array for a Parquet folder or Zarr, and a memory map for a large npy file.
+
+    Returns
+    -------
+    Table
+        The features, with the ids, target, groups and dates of the rows, in the file's order.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged or ambiguous. The message names the cause and the option for it.
+    MemoryError
+        If the file would not fit in memory.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from rmtlearn.io import read_table
+    >>> text = "town;rain;sun;zone\nGabès;1,5;9;dry\nBizerte;6,25;7;wet\n"
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "towns.csv")
+    ...     _ = path.write_text(text, "latin-1")
+    ...     towns = read_table(path, target="zone")
+    >>> towns.X.tolist(), towns.ids.tolist(), towns.target.tolist()
+    ([[1.5, 9.0], [6.25, 7.0]], ['Gabès', 'Bizerte'], ['dry', 'wet'])
+    """
+    if like is not None and like.target is not None:
+        numeric_target = like.target.dtype.kind == "f"
+    options = Options(
+        target=None if labels else target,
+        numeric_target=numeric_target,
+        labels=labels,
+        labels_column=target,
+        id_column=id_column,
+        ignore=_as_list(ignore),
+        keep=_as_list(keep),
+        groups=groups,
+        group_pattern=group_pattern,
+        transpose=transpose,
+        missing=missing,
+        na_values=_as_list(na_values),
+        returns=returns,
+        in_time_order=in_time_order,
+        sheet=sheet,
+        table=table,
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        date_order=date_order,
+        like=like,
+        lazy=lazy,
     )
+    grid, options = read_grid(path, options)
+    if options.transpose:
+        grid, options = transposed(grid, options)
+    return assemble(grid, assign_roles(grid, options), options)
+
+
+def _as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(map(str, names))

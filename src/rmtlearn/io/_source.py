@@ -20,6 +20,9 @@ _GZIP_MARK = b"\x1f\x8b"
 _PIECE_BYTES = 2**25
 # A file is held as bytes, as text and as numbers while it is parsed.
 _COPIES_IN_MEMORY = 4
+# Counts that are 99% zeros shrink about 50 times; only one pattern repeated shrinks this much.
+_LARGEST_EXPANSION = 300
+_HARMLESS_BYTES = 2**28
 # Windows-1252 is Latin-1 as spreadsheets write it. Offered every encoding, the library takes
 # short Latin-1 files for Central European ones.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -64,10 +67,12 @@ def read_bytes(path: Source) -> bytes:
 
 def decode(data: bytes, name: str) -> str:
     """Turn UTF-8, UTF-16 or Latin-1 into text."""
-    # The threshold is lifted since symbols and digits, which fill a table, count as disorder.
-    match = charset_normalizer.from_bytes(
+    # The library's score is made for prose. In a table it rejects symbols, and it takes the
+    # UTF-8 of a lone "−" for three Latin letters; so no limit is set, and UTF-8 ranks first.
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    ).best()
+    )
+    match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
     text = "\0" if match is None else str(match)
     if "\0" in text:
         raise ValueError(f"{name} holds binary data, not text in UTF-8, UTF-16 or Latin-1.")
@@ -84,9 +89,20 @@ def require_room_to_read(n_bytes: float, name: str) -> None:
 def _expand(data: bytes, name: str) -> bytes:
     """Gunzip. The final size is projected from the part done, so a huge one is refused early."""
     packed = io.BytesIO(data)
+
+    def final_size(size: int) -> float:
+        projected = size * len(data) / packed.tell()
+        if projected > max(_HARMLESS_BYTES, _LARGEST_EXPANSION * len(data)):
+            raise MemoryError(
+                f"{name} expands to about {projected / 1e9:,.1f} GB, {projected / len(data):,.0f} "
+                f"times its size, and would need {_COPIES_IN_MEMORY * projected / 1e9:,.1f} GB of "
+                "memory. If it really holds data, unpack it first."
+            )
+        return projected
+
     try:
         with gzip.open(packed) as file:
-            return _read_to_end(file, name, lambda size: size * len(data) / packed.tell())
+            return _read_to_end(file, name, final_size)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{name} is a damaged or truncated gzip file: {error}.") from error
 

@@ -13,7 +13,7 @@ class Table:
 
     Attributes
     ----------
-    X : array or sparse array of shape (n_samples, n_features)
+    X : array, sparse array or Dask array of shape (n_samples, n_features)
         The numeric features.
     feature_names : array of str
         The name of each column of X.
@@ -21,14 +21,24 @@ class Table:
         Each row's id as the file spelt it, or its number from 1.
     id_name : str
         The name of the id column.
-    target : array of str or None
-        The target column or the labels, as text; None marks an empty cell.
+    target : array or None
+        The target column or the labels: text, in which None marks an empty cell, or with
+        `numeric_target`, floats and NaN.
     groups : array of str or None
         The group of each row.
     dates : DatetimeIndex or None
         The date of each row, in file order, if the table has a column of dates.
     notes : tuple of str
         How the file was read.
+    n_unnamed_columns : int
+        The width of a file with no header, whose `feature_names` are column numbers; otherwise 0.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.io import Table
+    >>> Table(np.eye(2), feature_names=np.array(["a", "b"]), ids=np.array(["1", "2"])).X.shape
+    (2, 2)
     """
 
     X: Matrix
@@ -39,3 +49,4 @@ class Table:
     groups: Array | None = None
     dates: pd.DatetimeIndex | None = None
     notes: tuple[str, ...] = ()
+    n_unnamed_columns: int = 0

@@ -1,0 +1,93 @@
+"""Decide whether a first row that holds numbers is a header, as wavelengths and years are."""
+
+import math
+
+import numpy as np
+
+from rmtlearn._core.typing import Array
+from rmtlearn.io._cells.numbers import EMPTY, NUMBER, WORD
+from rmtlearn.io._cells.rows import Rows
+from rmtlearn.io._dates import looks_like_date
+from rmtlearn.io._names import is_label_name, listed
+from rmtlearn.io._options import Options
+
+_ROWS_COMPARED = 200
+# The chance that a row of data would look so much like names. Between the two, we ask.
+_SURELY_NAMES = 1e-4
+_SURELY_DATA = 3e-3
+# The chance given to a row of data with a word among its numbers, or that counts 0, 1, 2, …
+_ODD_ROW = 0.005
+
+
+def is_numeric_header(rows: Rows, body: Array, width: int, options: Options, name: str) -> bool:
+    """Whether the first of the rows `body` names the columns."""
+    below = body[1 : _ROWS_COMPARED + 1]
+    below = below[rows.sizes[below] >= width]
+    if not len(below):
+        return False
+    if rows.sizes[body[0]] < width:
+        return rows.sizes[body[0]] == width - 1 and rows.kinds[rows.starts[below[0]]] == WORD
+    (first,), (kinds,) = rows.rectangle(body[:1], width)
+    values, kinds_below = rows.rectangle(below, width)
+    cells = rows.text(body[0])
+    if _names_a_column(cells, kinds, rows.text(below[0])[0], options):
+        return True
+    if kinds[0] == EMPTY and (kinds[1:] != EMPTY).all() and _labels_rows(values, kinds_below):
+        return True
+    numeric = 2 * (kinds_below == NUMBER).sum(axis=0) > (kinds_below != EMPTY).sum(axis=0)
+    shared = numeric & (kinds == NUMBER)
+    chance = _ODD_ROW ** int((numeric & (kinds == WORD)).sum())
+    chance *= _chance_as_data(first[shared], values[:, shared])
+    if _SURELY_NAMES <= chance < _SURELY_DATA:
+        raise ValueError(
+            f"Line {rows.lines[body[0]]} of {name} ({listed(cells)}) may be column names or "
+            "data. Say which with --header or --no-header."
+        )
+    return chance < _SURELY_NAMES
+
+
+def _names_a_column(cells: list[str], kinds: Array, first_below: str, options: Options) -> bool:
+    """Whether a word of the row is "id" or the like, stands over dates, or was given to us."""
+    if (
+        options.like
+        and not options.like.n_unnamed_columns
+        and set(options.like.feature_names) <= set(cells)
+    ):
+        return True
+    words = {cells[place].casefold() for place in np.flatnonzero(kinds == WORD)}
+    asked = [options.target, options.id_column, options.groups, *options.ignore]
+    if words & {name.casefold() for name in asked if name} and not options.transpose:
+        return True
+    over_dates = looks_like_date(first_below) and not looks_like_date(cells[0])
+    return kinds[0] == WORD and (is_label_name(cells[0]) or over_dates)
+
+
+def _labels_rows(values: Array, kinds: Array) -> bool:
+    """Whether the first column is words throughout, or counts the rows."""
+    return bool((kinds[:, 0] == WORD).all() or (np.diff(values[:, 0]) == 1).all())
+
+
+def _chance_as_data(first: Array, below: Array) -> float:
+    """How likely a row like the others is to be as ordered, as round and as far off as `first`."""
+    if len(first) < 2 or len(np.unique(first)) < len(first) or np.isinf([first, *below]).any():
+        return 1.0
+    ordered, whole = _is_ordered(first), (first == first.round()).all()
+    chance = 1.0
+    if ordered and _is_ordered(below).mean() < 1 / 3:
+        chance *= 2 / math.factorial(min(len(first), 20))
+    if whole:
+        rounder = ((below == below.round()) | np.isnan(below)).sum(axis=0)
+        chance *= np.prod((rounder + 1) / (len(below) + 1))
+    if len(first) > 2 and (first == np.arange(len(first))).all():
+        chance *= _ODD_ROW
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    far_off = np.abs(first - (low / 2 + high / 2)) > 2 * (high - low)
+    if (ordered or whole) and len(below) > 2 and far_off.mean() > 0.9:
+        chance *= (len(below) + 1.0) ** -min(len(first), 4)
+    return float(chance)
+
+
+def _is_ordered(rows: Array) -> Array:
+    return (rows[..., 1:] > rows[..., :-1]).all(axis=-1) | (rows[..., 1:] < rows[..., :-1]).all(
+        axis=-1
+    )

@@ -1,0 +1,131 @@
+"""Tell numbers from words and from missing values, with either decimal mark."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rmtlearn._core.typing import Array
+
+EMPTY, MISSING, NUMBER, WORD = range(4)
+
+_MISSING_WORDS = [
+    *("na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", "none", "nil", "missing"),
+    *("#n/a", "#na", "#nv", "#null!", "?", ".", "..", "-", "--", "–", "—", "\\n"),
+]
+_MISSING = sorted(
+    {case(word) for word in _MISSING_WORDS for case in (str.lower, str.upper, str.title)}
+    | {"", "NaN", "NaT"}
+)
+_TRUTH = {
+    case(word): float(word == "true")
+    for word in ("false", "true")
+    for case in (str.lower, str.upper, str.title)
+}
+_CURRENCY = "[$€£¥]"
+_SPACE = "[ \u00a0\u202f'’]"
+
+
+def number_pattern(decimal: str) -> str:
+    """A regular expression for a number, which may have thousands marks and a currency sign."""
+    mark, other = (r"\.", ",") if decimal == "." else (",", r"\.")
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{other}|{_SPACE})[0-9]{{3}})+)"
+    digits = rf"(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][+-]?[0-9]+)?"
+    return rf"^[+−-]?(?:(?:{_CURRENCY} ?)?{digits}(?:{_SPACE}?{_CURRENCY})?|(?i:inf(?:inity)?))$"
+
+
+ANY_NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
+
+
+def choose_decimal(blocks: Iterable[pa.Array], separator: str | None, name: str) -> str:
+    """The mark that makes numbers of more cells, in the first block that has such a mark."""
+    blocks = list(blocks)
+    if not any(_holds(cells, b",") for cells in blocks):
+        return "."
+    doubtful = None
+    for cells in blocks:
+        point, comma = (_matches(cells, number_pattern(mark)) for mark in ".,")
+        if lead := int(comma.sum() - point.sum()):
+            return "," if lead > 0 else "."
+        either = cells.filter(point & comma & _matches(cells, ","))
+        doubtful = doubtful or (either[0].as_py() if len(either) else None)
+    if doubtful and separator != ";":
+        raise ValueError(
+            f"In {name}, the comma in {doubtful!r} may mark decimals or thousands. "
+            "Say which with --decimal , or --decimal ."
+        )
+    return "," if doubtful else "."
+
+
+def parse_cells(
+    cells: pa.Array, decimal: str, na_values: Sequence[str] = (), likely: Array | None = None
+) -> tuple[Array, Array]:
+    """Return each cell's value, NaN unless it is a number, and its kind.
+
+    `likely` marks the cells expected to be plain numbers. It saves time and changes no result.
+    """
+    values = np.full(len(cells), np.nan)
+    absent = _to_numpy(pc.is_in(cells, pa.array([*_MISSING, *na_values], cells.type)))
+    doubtful = ~absent
+    if likely is not None:
+        with contextlib.suppress(pa.ArrowInvalid):
+            values[likely & doubtful] = _plain_numbers(cells.filter(likely & doubtful), decimal)
+            doubtful &= np.isnan(values)
+    if doubtful.any():
+        values[doubtful] = _any_numbers(cells.filter(doubtful), decimal)
+    kinds = np.where(np.isnan(values), np.uint8(WORD), np.uint8(NUMBER))
+    for code in missing_codes(na_values):
+        absent = absent | (values == code)
+    if absent.any():
+        values[absent] = np.nan
+        kinds[absent] = MISSING
+        kinds[_to_numpy(pc.binary_length(cells)) == 0] = EMPTY
+    return values, kinds
+
+
+def parse_text(text: Array, decimal: str, na_values: Sequence[str] = ()) -> tuple[Array, Array]:
+    """`parse_cells` for an array of str."""
+    cells = pc.utf8_trim_whitespace(pa.array(text, pa.large_string()))
+    return parse_cells(cells, decimal, na_values, np.ones(len(cells), bool))
+
+
+def missing_codes(na_values: Sequence[str]) -> list[float]:
+    """The spellings of a missing value that are numbers, such as -999."""
+    plain = (value.replace(",", ".") for value in na_values)
+    return [float(value) for value in plain if re.fullmatch(r"[+-]?(\d*\.?\d+|(?i:inf))", value)]
+
+
+def _plain_numbers(cells: pa.Array, decimal: str) -> Array:
+    if decimal == ",":
+        if _holds(cells, b"."):
+            raise pa.ArrowInvalid("a point among decimal commas")
+        cells = pc.replace_substring(cells, ",", ".")
+    return _to_numpy(cells.cast(pa.float64()))
+
+
+def _any_numbers(cells: pa.Array, decimal: str) -> Array:
+    truth = pc.index_in(cells, pa.array(list(_TRUTH), cells.type))
+    values = np.array(_to_numpy(pa.array(list(_TRUTH.values())).take(truth)))
+    numeric = _matches(cells, number_pattern(decimal))
+    digits = cells.filter(numeric)
+    ornaments = f"{_CURRENCY}|{_SPACE}|[{',' if decimal == '.' else '.'}]"
+    digits = pc.replace_substring(pc.replace_substring_regex(digits, ornaments, ""), "−", "-")
+    values[numeric] = _plain_numbers(digits, decimal)
+    return values
+
+
+def _holds(cells: pa.Array, character: bytes) -> bool:
+    """Whether any cell has the character: one scan of the bytes, and not one for each cell."""
+    contents = cells.buffers()[2]
+    return contents is not None and character in contents.to_pybytes()
+
+
+def _matches(cells: pa.Array, pattern: str) -> Array:
+    return _to_numpy(pc.match_substring_regex(cells, pattern))
+
+
+def _to_numpy(array: pa.Array) -> Array:
+    return array.to_numpy(zero_copy_only=False)

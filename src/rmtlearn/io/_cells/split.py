@@ -1,0 +1,145 @@
+"""Find the separator of a text file, and cut the text into cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rmtlearn._core.memory import require_memory
+from rmtlearn._core.typing import Array
+from rmtlearn.io._cells.numbers import ANY_NUMBER
+
+# In order of preference.
+_SEPARATORS = "\t;|, "
+_SAMPLED_LINES = 20
+_SAMPLED_CHARACTERS = 1000
+# Text is cut up a block at a time, so that the working copies stay small.
+_BLOCK_CHARACTERS = 2**21
+BYTES_PER_CELL = 40
+_BYTES_PER_LINE = 150
+
+
+class Block(NamedTuple):
+    """The trimmed cells of some rows end to end, how many each row has, and its line from 1."""
+
+    cells: pa.Array
+    sizes: Array
+    lines: Array
+
+    @classmethod
+    def of(cls, rows: list[list[str]], lines: Array) -> "Block":
+        nested = pa.array([row or [""] for row in rows], pa.large_list(pa.large_string()))
+        return cls(pc.utf8_trim_whitespace(nested.flatten()), _sizes(nested), lines)
+
+
+def choose_separator(text: str, decimal: str | None) -> str:
+    """The separator that cuts the most numbers out of a sample of the lines."""
+    lines = _sample_lines(text)
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if all(map(ANY_NUMBER.match, lines[1:])) and (decimal == "," or "," not in lines[0]):
+        present = [mark for mark in present if mark != ","]  # one column, with decimal commas
+    if " " in present and all(ANY_NUMBER.match(line) and " " not in line for line in lines[-3:]):
+        present.remove(" ")  # one column, under a name of several words
+    return max(present, key=lambda mark: _merit(lines, mark), default="\t")
+
+
+def split_text(text: str, separator: str, name: str) -> Iterator[Block]:
+    """Yield the rows of the text in blocks. The separator " " stands for any run of blanks."""
+    head = text[:_BLOCK_CHARACTERS]
+    n_cells = len(head.split()) if separator == " " else head.count(separator)
+    needed = BYTES_PER_CELL * n_cells + _BYTES_PER_LINE * head.count("\n")
+    require_memory(needed * len(text) / len(head), f"Reading {name}")
+    first_line = 1
+    for part in _parts(text):
+        if '"' in part:  # how a missing value is written in a table of one column
+            part = re.sub(r'(?m)^""$', "NA", part) if '\n""' in part else part
+        block = _split_plain(part, separator) or _split_quoted(part, separator, name, first_line)
+        yield block._replace(lines=block.lines + first_line)
+        first_line += len(block.lines) if '"' not in part else part.count("\n") + 1
+
+
+def _sample_lines(text: str) -> list[str]:
+    """The first lines and some from all over the file, cut short, in the file's order."""
+    starts = [0]
+    while len(starts) < _SAMPLED_LINES and (start := text.find("\n", starts[-1]) + 1):
+        starts.append(start)
+    spread = range(0, len(text), len(text) // _SAMPLED_LINES + 1)
+    starts += [text.rfind("\n", 0, place) + 1 for place in spread]
+    lines = (text[at : at + _SAMPLED_CHARACTERS].partition("\n")[0] for at in sorted(set(starts)))
+    return [line.strip(" ") for line in lines if line.strip()] or [""]
+
+
+def _merit(lines: list[str], separator: str) -> tuple[int, ...]:
+    """Rank by the numbers in the lines of the usual width, then by those lines, then few words."""
+    numbers, words, widths = Counter[int](), Counter[int](), Counter[int]()
+    for line in lines:
+        line = line.replace("\t", " ") if separator == " " else line
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        width = len(cells) if len(line) < _SAMPLED_CHARACTERS / 2 else 0
+        found = sum(bool(ANY_NUMBER.match(cell.strip())) for cell in cells)
+        if len(cells) > 1:
+            numbers[width] += found
+            words[width] += len(cells) - found
+            widths[width] += 1
+    rare_in_cells = separator not in ", "
+    return max(((numbers[w], rare_in_cells, widths[w], -words[w]) for w in widths), default=(0,))
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Cut the text at line ends that are not inside quotes."""
+    start = end = quotes = 0
+    while end < len(text):
+        previous, end = end, text.find("\n", end + _BLOCK_CHARACTERS) + 1 or len(text)
+        if text.find('"', previous, end) >= 0:
+            quotes += text.count('"', previous, end)
+        if quotes % 2 == 0 or end == len(text):
+            yield text[start : end - (text[end - 1] == "\n")]
+            start = end
+
+
+def _split_plain(part: str, separator: str) -> Block | None:
+    """Split with Arrow, which is several times faster; None if a quote hides a separator."""
+    lines = pc.split_pattern(pa.array([part], pa.large_string()), "\n").flatten()
+    if separator == " ":
+        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    else:
+        rows = pc.split_pattern(lines, separator)
+    cells = pc.utf8_trim_whitespace(rows.flatten())
+    if '"' in part:
+        bare = pc.ascii_trim(cells, '"')
+        wrapped = pc.and_(pc.starts_with(cells, '"'), pc.ends_with(cells, '"'))
+        wrapped = pc.and_(wrapped, pc.greater(pc.binary_length(cells), 1))
+        if 2 * wrapped.true_count != part.count('"'):
+            return None
+        cells = pc.utf8_trim_whitespace(bare)
+    return Block(cells, _sizes(rows), np.arange(len(rows)))
+
+
+def _split_quoted(part: str, separator: str, name: str, first_line: int) -> Block:
+    if separator == " ":
+        part = re.sub(r"(?m) +$", "", part.replace("\t", " "))
+    else:
+        part = re.sub(
+            rf'(?m)(?<=[^\s"{re.escape(separator)}]") +(?={re.escape(separator)}|$)', "", part
+        )
+    lines = (line + "\n" for line in part.split("\n"))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows, starts = [], [0]
+    try:
+        for row in reader:
+            rows.append(row)
+            starts.append(reader.line_num)
+    except csv.Error as error:
+        raise ValueError(
+            f"{name} has a misplaced or unclosed quote on line {first_line + starts[-1]}: {error}."
+        ) from error
+    return Block.of(rows, np.array(starts[:-1]))
+
+
+def _sizes(rows: pa.Array) -> Array:
+    return np.diff(rows.offsets.to_numpy())

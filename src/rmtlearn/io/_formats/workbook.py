@@ -1,0 +1,80 @@
+"""Spreadsheets. A sheet's cells go the same way as those of a text file."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from rmtlearn._core.memory import require_memory
+from rmtlearn.io._cells.split import Block
+from rmtlearn.io._cells.table import grid_of_cells
+from rmtlearn.io._formats.damage import open_archive, parsing
+from rmtlearn.io._grid import Grid
+from rmtlearn.io._names import listed, matching_columns, quoted
+from rmtlearn.io._options import Options
+
+_LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"')
+# Each cell of the used range, empty or not, becomes a Rust value and a Python object.
+_BYTES_PER_CELL = 150
+
+
+def read_workbook(data: bytes, options: Options, name: str) -> Grid:
+    """Read the sheet that is asked for, or the first visible one that is not empty."""
+    if data.startswith(b"PK"):
+        _require_room_for_sheets(open_archive(data, name), name)
+    with parsing(name, "a workbook (any other zip archive must be unpacked first)"):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    for title in (
+        visible if options.sheet is None else [_find_sheet(book.sheet_names, options.sheet, name)]
+    ):
+        with parsing(name, "a workbook"):
+            sheet = book.get_sheet_by_name(title)
+            rows = sheet.to_python()
+        if rows and sheet.start:
+            break
+    else:
+        raise ValueError(
+            f"{name} is empty." if options.sheet is None else f"That sheet of {name} is empty."
+        )
+    mark = options.decimal or "."
+    cells = [[_spell(cell, mark) for cell in row] for row in rows]
+    block = Block.of(cells, sheet.start[0] + 1 + np.arange(len(rows)))
+    others = [other for other in visible if other != title]
+    choice = f"Sheet {quoted(title)} was read; --sheet chooses another: {listed(others)}."
+    try:
+        grid = grid_of_cells([block], None, options, name)
+    except ValueError as error:
+        raise ValueError(f"{error} {choice}" if others else str(error)) from error
+    return grid.noting(choice) if others and options.sheet is None else grid
+
+
+def _find_sheet(titles: list[str], wanted: str, name: str) -> str:
+    if places := matching_columns(wanted, [title.strip() for title in titles]):
+        return titles[places[0]]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(titles):
+        return titles[int(wanted) - 1]
+    raise ValueError(f"--sheet: {name} has no sheet {wanted!r}. It has {listed(titles)}.")
+
+
+def _spell(cell: Any, decimal: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return str(cell)
+
+
+def _require_room_for_sheets(archive: zipfile.ZipFile, name: str) -> None:
+    """One cell in a far corner makes a small file into a vast range, so check the ranges first."""
+    for member in archive.namelist():
+        if member.startswith("xl/worksheets/") and member.endswith(".xml"):
+            with parsing(name, "a workbook"), archive.open(member) as sheet:
+                corner = _LAST_CELL.search(sheet.read(4096))
+            if corner:
+                width = sum(
+                    (letter - ord("@")) * 26**power for power, letter in enumerate(corner[1][::-1])
+                )
+                job = f"{name} has cells as far as {(corner[1] + corner[2]).decode()}, which"
+                require_memory(_BYTES_PER_CELL * width * int(corner[2]), job)

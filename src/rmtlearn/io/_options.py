@@ -1,0 +1,52 @@
+"""What the caller has said about a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rmtlearn.io._source import Source
+from rmtlearn.io._table import Table
+
+_CHOICES = {
+    "missing": ("drop-rows", "drop-columns", "mean"),
+    "decimal": (".", ","),
+    "date_order": ("day-first", "month-first"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `read_table`, which documents them."""
+
+    target: str | None = None
+    numeric_target: bool = False
+    labels: Source | None = None
+    labels_column: str | None = None
+    id_column: str | None = None
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    groups: str | None = None
+    group_pattern: str | None = None
+    transpose: bool = False
+    missing: str | None = None
+    na_values: Sequence[str] = ()
+    returns: bool = False
+    in_time_order: bool = False
+    sheet: str | None = None
+    table: int | None = None
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    like: Table | None = None
+    lazy: bool = False
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
+        if self.groups and self.group_pattern:
+            raise ValueError("Give the groups by --groups or by --group-pattern, not both.")
+        if self.table is not None and self.table < 1:
+            raise ValueError(f"Tables are numbered from 1; got {self.table}.")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\n\r'):
+            raise ValueError(f"The separator must be one character; got {self.separator!r}.")

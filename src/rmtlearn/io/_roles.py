@@ -1,0 +1,102 @@
+"""Give each column of a grid its role: the id, the target, the groups, a feature, or none."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from rmtlearn._core.typing import Array
+from rmtlearn.io._columns import (
+    DATES,
+    INDEX,
+    TEXT,
+    Column,
+    doubtful_columns,
+    refuse_dressed_numbers,
+)
+from rmtlearn.io._grid import Grid
+from rmtlearn.io._lookup import column_named, columns_named, features_like, places_without
+from rmtlearn.io._names import is_label_name, is_unnamed
+from rmtlearn.io._options import Options
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The places of the features in the grid, and the columns that have another use or none."""
+
+    features: Array
+    id: Column | None
+    dates: Column | None
+    target: Column | None
+    groups: Column | None
+    # The names of the columns, by the reason.
+    left_out: dict[str, list[str]]
+
+
+def assign_roles(grid: Grid, options: Options) -> Roles:
+    """Follow the options, and judge the other columns by their names and their cells.
+
+    In a file read like another, the features are given, and any other column may be absent.
+    """
+    like, required = options.like, options.like is None
+    target = column_named(grid, options.target, "--target", required)
+    groups = column_named(grid, options.groups, "--groups", required)
+    id_column = column_named(grid, options.id_column or grid.id_name, "--id", required)
+    ignored = columns_named(grid, options.ignore, "--ignore", required)
+    named = [target, groups, id_column, *ignored]
+    if like is None:
+        others = _non_features(
+            grid, {target, *ignored, *columns_named(grid, options.keep, "--keep")}
+        )
+        if not len(places_without(grid, named + list(others))) and target is None:
+            others = [column for column in others if not column.only_counts]
+        features = places_without(grid, named + list(others))
+    else:
+        features = features_like(grid, like)
+        # With no header, the target's number passes to a feature when the target is absent.
+        target = None if target and target.place in features else target
+        in_use = {Column(grid, grid.names[place], place) for place in features}
+        others = _non_features(grid, {target, *ignored, *in_use})
+
+    id_column = id_column or choose_id(others, features)
+    _refuse_words(grid, features, [c for c in others if c not in named] if required else [])
+    left_out = defaultdict(list)
+    for column in others + ignored:
+        if column not in (id_column, groups):
+            left_out[(column not in ignored and column.nature) or "asked"].append(column.name)
+    dated = (column for column in (id_column, *others) if column and column.nature == DATES)
+    return Roles(features, id_column, next(dated, None), target, groups, dict(left_out))
+
+
+def choose_id(candidates: list[Column], features: Array) -> Column | None:
+    """Prefer a column with no repeats, then one named as an id, then one before the numbers."""
+
+    def rank(column: Column) -> tuple[bool, ...]:
+        leads = column.place is None or not len(features) or column.place < features[0]
+        repeats = column.n_distinct < len(column.text)
+        return repeats, not is_label_name(column.name), not leads, column.nature == INDEX
+
+    return min(filter(_can_identify, candidates), key=rank, default=None)
+
+
+def _non_features(grid: Grid, settled: set[Column | None]) -> list[Column]:
+    return [column for column in doubtful_columns(grid) if column not in settled and column.nature]
+
+
+def _can_identify(column: Column) -> bool:
+    if column.nature not in (TEXT, DATES, INDEX):
+        return False
+    if is_label_name(column.name) or (is_unnamed(column.name) and not column.place):
+        return True
+    n_rows = len(column.text)
+    return column.n_distinct == n_rows or (column.place == 0 and 2 * column.n_distinct > n_rows)
+
+
+def _refuse_words(grid: Grid, features: Array, left_out: list[Column]) -> None:
+    for column in left_out:
+        if column.nature == TEXT and column.place and not is_label_name(column.name):
+            refuse_dressed_numbers(column)
+    if grid.words is not None and grid.words.any(axis=0)[features].any():
+        row, feature = np.divmod(grid.words[:, features].argmax(), len(features))
+        column = Column(grid, grid.names[features[feature]], int(features[feature]))
+        raise column.stray_word(int(row), "If the column is no feature, use --ignore or --id.")

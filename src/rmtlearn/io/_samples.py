@@ -1,0 +1,127 @@
+"""Steps on a table's numbers: prices to returns, and missing cells."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from rmtlearn._core.blocks import dense, gather, is_lazy
+from rmtlearn._core.memory import require_memory
+from rmtlearn._core.summary import count_of
+from rmtlearn._core.typing import Array, Matrix
+from rmtlearn.io._names import listed
+from rmtlearn.io._table import Table
+
+# Says where the cell at a row and column of X is in the file.
+Locate = Callable[[int, int], str]
+
+
+def in_memory(X: Matrix, name: str) -> Array:
+    """X as a NumPy array of float32 or float64, if there is room for it."""
+    dtype = np.dtype(np.float32 if X.dtype == np.float32 else float)
+    require_memory(2.0 * dtype.itemsize * X.shape[0] * X.shape[1], f"Holding {name}")
+    return np.require(dense(gather(X), dtype), requirements=["C", "W", "E"])
+
+
+def is_finite(X: Matrix) -> bool:
+    """Whether no cell is missing or infinite, in one pass that copies nothing."""
+    with np.errstate(all="ignore"):
+        return X.dtype.kind != "f" or bool(np.isfinite(gather(X.sum(dtype=float))))
+
+
+def refuse_cells(bad: Matrix, message: str, locate: Locate) -> None:
+    """If any cell is marked, raise `message` with their {count} and the {first} one's place."""
+    counts = gather(bad.sum(axis=1))
+    if counts.any():
+        row = int(np.argmax(counts > 0))
+        first = locate(row, int(gather(bad[row]).argmax()))
+        raise ValueError(
+            message.replace("{count}", count_of(counts.sum(), "cell")).replace("{first}", first)
+        )
+
+
+def to_returns(table: Table, name: str, locate: Locate) -> tuple[Table, Array]:
+    """Turn prices into changes from the date before, and return the rows that remain."""
+    prices = in_memory(table.X, name).astype(float)
+    refuse_cells(
+        prices <= 0,
+        f"Returns need positive prices, and {name} has {{count}} of zero or less, the first in "
+        "{first}. If it holds returns already, leave out --returns.",
+        locate,
+    )
+    if table.dates is not None and table.dates.has_duplicates:
+        repeated = table.dates[table.dates.duplicated()][0]
+        raise ValueError(f"Returns need one row a date, and {name} has several for {repeated}.")
+    order = np.arange(len(prices)) if table.dates is None else table.dates.argsort()
+    with np.errstate(all="ignore"):
+        prices[order[1:]] = prices[order[1:]] / prices[order[:-1]] - 1
+    rows = np.sort(order[1:])
+    if not len(rows):
+        raise ValueError(f"Returns need at least two rows of prices, and {name} has one.")
+    note = "Prices became simple returns from one " + ("row" if table.dates is None else "date")
+    return _take_rows(replace(table, X=prices), rows, f"{note} to the next."), rows
+
+
+def treat_missing(
+    table: Table, how: str | None, name: str, locate: Locate, like: Table | None = None
+) -> Table:
+    """Refuse, drop or fill the missing cells. With `like`, its columns and means are binding."""
+    if is_finite(table.X):
+        return table
+    if sparse.issparse(table.X) or isinstance(table.X, np.memmap):
+        table = replace(table, X=in_memory(table.X, name))
+    refuse_cells(
+        np.isinf(table.X),
+        f"{name} has {{count}} of infinite value, the first in {{first}}. "
+        "To take them as missing, use --na inf --na -inf.",
+        locate,
+    )
+    gaps = np.isnan(table.X)
+    per_column = gather(gaps.sum(axis=0))
+    empty = (per_column == len(table.ids)) & (like is None)
+    if how is None or (how == "drop-columns" and like is not None):
+        choices = "drop-rows, --missing drop-columns or" if like is None else "drop-rows or"
+        refuse_cells(
+            gaps & ~empty,
+            f"{name} has {{count}} with no value, the first in {{first}}. Say what to do with "
+            f"missing cells: --missing {choices} --missing mean.",
+            locate,
+        )
+    if empty.any():
+        table = _take_columns(
+            table, ~empty, f"Left out as empty: {listed(table.feature_names[empty])}."
+        )
+        gaps, per_column = gaps[:, ~empty], per_column[~empty]
+    if not per_column.any():
+        return table
+    cells = count_of(per_column.sum(), "missing cell")
+    if how == "mean":
+        means = np.nanmean(table.X, axis=0, dtype=float) if like is None else like.X.mean(axis=0)
+        whose = "its column's mean" if like is None else "its column's mean in the fitted file"
+        filled = np.where(gaps, np.asarray(gather(means), table.X.dtype).ravel(), table.X)
+        return replace(table, X=filled, notes=(*table.notes, f"Filled {cells}, each with {whose}."))
+    if how == "drop-columns":
+        names = table.feature_names[per_column > 0]
+        note = f"Dropped {count_of(len(names), 'column')} for {cells}: {listed(names)}."
+        table = _take_columns(table, per_column == 0, note)
+    else:
+        rows = np.flatnonzero(~gather(gaps.any(axis=1)))
+        table = _take_rows(
+            table, rows, f"Dropped {count_of(len(table.ids) - len(rows), 'row')} for {cells}."
+        )
+    if 0 in table.X.shape:
+        raise ValueError(f"--missing {how} leaves nothing of {name}; try --missing mean.")
+    return table
+
+
+def _take_rows(table: Table, rows: Array, note: str) -> Table:
+    aligned = {name: getattr(table, name) for name in ("X", "ids", "target", "groups", "dates")}
+    taken = {name: values[rows] for name, values in aligned.items() if values is not None}
+    return replace(table, notes=(*table.notes, note), **taken)
+
+
+def _take_columns(table: Table, kept: Array, note: str) -> Table:
+    X = table.X[:, np.flatnonzero(kept)]
+    X = X if is_lazy(X) else np.ascontiguousarray(X)
+    return replace(table, X=X, feature_names=table.feature_names[kept], notes=(*table.notes, note))
