@@ -17,6 +17,14 @@ _FIXED_GAP_SHARE = 0.9
 _MOST_FILLED = 0.02
 # Working days that are absent are taken for holidays, up to this share.
 _MOST_HOLIDAYS = 0.08
+# Monthly dates keep to one of these, but for holidays, or else to their day of the month.
+_MONTH_ANCHORS = (
+    pd.offsets.MonthBegin,
+    pd.offsets.MonthEnd,
+    pd.offsets.BMonthBegin,
+    pd.offsets.BMonthEnd,
+)
+_ON_ANCHOR_SHARE = 0.7
 _FIXED_NAMES = {_DAY: "daily", 7 * _DAY: "weekly", pd.Timedelta(hours=1): "hourly"}
 _MONTHLY_NAMES = {1: "monthly", 3: "quarterly", 12: "yearly"}
 
@@ -29,6 +37,12 @@ class Rhythm:
     step: pd.DateOffset | pd.Timedelta
     positions: Array
     has_holidays: bool = False
+
+    def after(self, date: pd.Timestamp, count: int) -> pd.Timestamp:
+        """The date `count` steps on. A month's end that came early still counts as its end."""
+        at_month_end = isinstance(self.step, pd.offsets.MonthEnd | pd.offsets.BMonthEnd)
+        start = self.step.rollforward(date.replace(day=1)) if at_month_end else date
+        return start + count * self.step
 
 
 @dataclass(frozen=True)
@@ -46,8 +60,7 @@ class Timeline:
         """The next dates; or 1, 2, … if the rows have none."""
         if self.dates is None or self.rhythm is None:
             return pd.RangeIndex(1, count + 1)
-        last, step = self.dates[-1], self.rhythm.step
-        return pd.DatetimeIndex([last + ahead * step for ahead in range(1, count + 1)])
+        return pd.DatetimeIndex([self.rhythm.after(self.dates[-1], n + 1) for n in range(count)])
 
     def spelt(self, times: pd.Index) -> Array:
         """Write dates as the file does where that can be told, and otherwise in ISO 8601."""
@@ -98,20 +111,21 @@ def _rhythm(dates: pd.DatetimeIndex) -> Rhythm:
         step = pd.offsets.CustomBusinessDay(weekmask="".join(weekdays.astype(int).astype(str)))
         return Rhythm("business days", step, positions, has_holidays=True)
     positions = np.r_[0, np.cumsum(np.round(gaps / usual))].astype(int)
-    return Rhythm(_FIXED_NAMES.get(usual, f"{usual} apart"), usual, positions)
+    return Rhythm(_FIXED_NAMES.get(usual, f"{_length(usual)} apart"), usual, positions)
+
+
+def _length(gap: pd.Timedelta) -> str:
+    """Write "28 days" or "1 hour 30 minutes"."""
+    parts = gap.components._asdict().items()
+    return " ".join(count_of(count, unit.removesuffix("s")) for unit, count in parts if count)
 
 
 def _monthly(dates: pd.DatetimeIndex) -> Rhythm:
     months = np.asarray(12 * dates.year + dates.month)
     size = max(1, int(pd.Series(np.diff(months)).mode()[0]))
-    step = pd.DateOffset(months=size)
-    for anchored in (pd.offsets.MonthEnd, pd.offsets.BMonthEnd, pd.offsets.BMonthBegin):
-        on_anchor = np.mean([anchored().is_on_offset(date) for date in dates])
-        if on_anchor > 0.8:  # the first of the month is a working day only 5 times in 7
-            # A holiday can move the last date off its anchor, which must not repeat its month.
-            early = anchored().rollforward(dates[-1]).month == dates[-1].month
-            step = anchored(size) if anchored().is_on_offset(dates[-1]) or not early else step
-            break
+    shares = {kind: np.mean(list(map(kind().is_on_offset, dates))) for kind in _MONTH_ANCHORS}
+    anchor = max(shares, key=shares.__getitem__)
+    step = anchor(size) if shares[anchor] > _ON_ANCHOR_SHARE else pd.DateOffset(months=size)
     name = _MONTHLY_NAMES.get(size, f"{size} months apart")
     return Rhythm(name, step, np.round((months - months[0]) / size).astype(int))
 
@@ -127,7 +141,7 @@ def _filled(
     steps = np.arange(known[-1] + 1)
     before = np.searchsorted(known, steps, side="right") - 1
     added = [
-        dates[i] + n * rhythm.step for i, n in zip(before, steps - known[before], strict=True) if n
+        rhythm.after(dates[i], n) for i, n in zip(before, steps - known[before], strict=True) if n
     ]
     columns = [np.interp(steps, known, column) for column in values.T]
     return np.column_stack(columns), dates.append(pd.DatetimeIndex(added)).sort_values()
@@ -168,5 +182,5 @@ def _spelling(dates: pd.DatetimeIndex, texts: Array) -> str | None:
     """A format that writes every date of the file as the file does."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about the day's place
         guesses = [guess_datetime_format(str(texts[-1]), dayfirst) for dayfirst in (False, True)]
-    formats = filter(None, [*guesses, "%Y%m"])
+    formats = filter(None, [*guesses, "%Y%m", "%b %Y", "%B %Y"])
     return next((each for each in formats if (dates.strftime(each) == texts).all()), None)

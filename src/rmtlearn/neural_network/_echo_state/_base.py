@@ -82,7 +82,7 @@ class EchoStateBase(BaseEstimator):
         models = lag_models(training, n_lags, fixed=self.n_lags != "auto")
         best = min(models.values(), key=lambda each: _error(each.residuals))
         lags, own_past = best.part, self._own_past(training.latest, n_lags)
-        self._network, linear_residuals = linear_network({**models, **own_past})
+        self._network, linear_residuals = linear_network({**own_past, **models})
         parts = {}
         if self.activation == "auto":
             parts = nonlinear_parts(

@@ -15,6 +15,9 @@ _N_FOLDS = 5
 _N_FORWARD_FOLDS = 3
 # The scan ends after this many penalties in a row at which nearly all outputs are clearly worse.
 _PATIENCE, _CLEARLY_WORSE, _NEARLY_ALL = 2, 1.02, 0.95
+# The curve, the ridge and the blend are chosen on all folds. On noise, that flatters the
+# out-of-fold error about as much as fitting this many coefficients would.
+_TUNED_SETTINGS = 2
 # Squared errors below this share of the variance are rounding, and count as equal.
 NEGLIGIBLE = 1e-14
 
@@ -118,10 +121,27 @@ def mean_residuals(targets: Array) -> Array:
     return residuals
 
 
+def unflattered(residuals: Array) -> Array:
+    """Residuals enlarged by what tuning on these same steps is likely to have shaved off.
+
+    Those of a forecast far ahead overlap, and count as fewer steps: n (1 − ρ), at correlation ρ.
+    """
+    size = np.mean(residuals**2, axis=0) + NEGLIGIBLE
+    change = np.mean(np.diff(residuals, axis=0) ** 2, axis=0) / 2 + NEGLIGIBLE
+    independent = np.maximum(len(residuals) * np.minimum(change / size, 1), _N_FOLDS)
+    return residuals * (1 + _TUNED_SETTINGS / independent)
+
+
 def blend_weights(residuals: list[Array]) -> Array:
-    """For each output, the weighted average of models that errs least: (n_models, n_outputs)."""
-    outputs = range(residuals[0].shape[1])
-    return np.transpose([_best_average([part[:, j] for part in residuals]) for j in outputs])
+    """For each output, the weighted average of models that errs least: (n_models, n_outputs).
+
+    The first model is the simplest, and the others must earn their tuning.
+    """
+    weights = []
+    for j in range(residuals[0].shape[1]):
+        simplest, *others = (each[:, j] for each in residuals)
+        weights.append(_best_average([simplest, *map(unflattered, others)]))
+    return np.transpose(weights)
 
 
 def blended(weights: Array, residuals: list[Array]) -> Array:

@@ -85,11 +85,9 @@ def _forecast_verdict(model: "EchoStateForecaster", errors: dict[str, Array]) ->
             f"than {its} {better_guess} ({format_p_value(p_value)}). Rely on the intervals alone."
         )
         return verdict, False
-    steps = "One step" if len(errors["mean"]) == 1 else f"Up to {len(errors['mean']):,} steps"
     verdict = (
-        f"{subject} can be predicted ({format_p_value(p_value)}). {steps} ahead, the forecasts "
-        f"remove {_gain(errors, 'mean')} of the squared error of guessing the mean, and "
-        f"{_gain(errors, 'last value')} of that of repeating the last value."
+        f"{subject} can be predicted: the forecasts remove {_gain(errors, better_guess)} of the "
+        f"squared error of guessing {its} {better_guess} ({format_p_value(p_value)})."
     )
     return verdict, True
 

@@ -7,7 +7,7 @@ from scipy import optimize, signal, stats
 
 from rmtlearn._core.predicted_error import mean_loss_interval
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state._readout import NEGLIGIBLE, runs
+from rmtlearn.neural_network._echo_state._readout import NEGLIGIBLE, runs, unflattered
 
 # Means over runs of steps are nearly independent even when single steps are not.
 _N_BATCHES = 10
@@ -22,11 +22,11 @@ DRIFT_SPAN, _WILD_SCORE = 100, 10
 
 def p_value_of_gain(residuals: Array, others: Array) -> float:
     """Test, over batches of steps, that `residuals` are no smaller than `others`."""
-    gains = np.log(_batch_errors(others) + NEGLIGIBLE) - np.log(
-        _batch_errors(residuals) + NEGLIGIBLE
-    )
-    # Two fits of the same model differ by rounding, which can favour either one in every batch.
-    if gains.mean() < 1e-6:
+    errors, rivals = _batch_errors(unflattered(residuals)), _batch_errors(others)
+    # The logarithm tames a wild batch. The offset keeps quiet ones from outvoting the rest.
+    offset = rivals.mean() + NEGLIGIBLE
+    gains = np.log((rivals + offset) / (errors + offset))
+    if gains.mean() <= 0:
         return 1.0
     return float(stats.t.sf(gains.mean() / max(stats.sem(gains), 1e-12), len(gains) - 1))
 

@@ -1,0 +1,87 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+SEASON = 20 + 5 * np.sin(np.arange(126) * np.pi / 6)
+
+
+@pytest.fixture
+def monthly(run_cli):
+    months = pd.date_range("2010-01-01", periods=120, freq="MS").strftime("%Y-%m")
+    noise = np.random.default_rng(0).standard_normal((2, 120))
+    frame = pd.DataFrame(
+        {"month": months, "sales": SEASON[:120] + 0.1 * noise[0], "luck": noise[1]}
+    )
+    frame.to_csv("data.csv", index=False)
+    return frame
+
+
+def test_a_target_is_forecast_with_dates_and_bounds(run_cli, monthly):
+    options = ["--target", "sales", "--horizon", 6, "--out", "out.csv", "--json"]
+    facts = json.loads(run_cli("forecast", "data.csv", *options).stdout)
+    out = pd.read_csv("out.csv")
+    assert list(out) == ["month", "forecast", "lower", "upper"]
+    assert list(out.month) == [f"2020-0{month}" for month in range(1, 7)]
+    assert_allclose(out.forecast, SEASON[120:], atol=0.2)
+    assert (out.lower < SEASON[120:]).all()
+    assert (out.upper > SEASON[120:]).all()
+    assert (facts["n_samples"], facts["n_features"], facts["predictable"]) == (120, 1, True)
+    errors = facts["backtest"]["typical_error"]
+    assert errors["model"] < 0.1 * errors["last_value"]
+
+
+def test_newest_first_gives_the_same_file_and_level_sets_the_width(run_cli, monthly):
+    monthly[::-1].to_csv("reversed.csv", index=False)
+    run_cli("forecast", "data.csv", "--out", "a.csv")
+    assert "newest first" in run_cli("forecast", "reversed.csv", "--out", "b.csv").stderr
+    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    run_cli("forecast", "data.csv", "--level", 0.5, "--out", "c.csv")
+    wide, narrow = pd.read_csv("a.csv"), pd.read_csv("c.csv")
+    assert list(wide)[1:5] == ["sales", "sales_lower", "sales_upper", "luck"]
+    assert wide.luck_lower[0] < narrow.luck_lower[0] < narrow.luck_upper[0] < wide.luck_upper[0]
+
+
+def test_the_report_says_when_a_series_cannot_be_predicted(run_cli, monthly):
+    monthly[["luck"]].rename(columns={"luck": "<b>$x$"}).to_csv("noise.csv", index=False)
+    result = run_cli(
+        "forecast", "noise.csv", "--horizon", 2, "--report", "r.html", "--out", "o.csv"
+    )
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "cannot be predicted" in result.stdout
+    assert "cannot be predicted" in page
+    assert page.count("<img") == 4
+    assert "<b>$x$" not in page
+    assert list(pd.read_csv("o.csv").step) == [1, 2]
+
+
+def test_gaps_and_repeats_are_reported(run_cli, monthly):
+    monthly.iloc[np.r_[:30, 29, 31:120]].to_csv("data.csv", index=False)
+    result = run_cli("forecast", "data.csv", "--target", "sales", "--json")
+    assert "1 gap" in result.stderr
+    assert "repeated an earlier date" in json.loads(result.stdout)["cautions"][0]
+
+
+def test_a_short_series_is_forecast_without_a_backtest(run_cli, monthly):
+    monthly[:36].to_csv("data.csv", index=False)
+    assert "too few for a backtest" in run_cli("forecast", "data.csv").stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda frame: frame[:12], [], "Too few rows"),
+        (lambda frame: frame.assign(sales=frame.sales.shift()), ["--target", "sales"], "missing"),
+        (lambda frame: frame, ["--level", 90], "--level"),
+        (lambda frame: frame, ["--target", "costs"], "costs"),
+    ],
+)
+def test_bad_input_is_named(run_cli, monthly, change, options, message):
+    change(monthly).to_csv("data.csv", index=False)
+    result = run_cli("forecast", "data.csv", *options, "--out", "out.csv")
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert not Path("out.csv").exists()
