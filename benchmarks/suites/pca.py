@@ -123,14 +123,13 @@ def debiasing(data):
 def reliability(data):
     table = Table(
         "SpikedPCA: reliability on real data",
-        "Fitted on a few random rows. The truth is taken to be as many principal components of up "
-        "to 5,000 other rows, in the same scales. Those are noisy too, which lowers the measure.",
+        "Fitted on a few random rows. The truth is taken to be as many components, fitted on up to "
+        "3,000 other rows. Those are noisy too, which lowers the measure.",
     )
-    for name, X in real_tables(data, ["mnist", "fashion_mnist", "isolet", "returns"]):
-        X, size = shuffled_rows(X), 300 if "mnist" in name else 150
+    for name, X in real_tables(data, ["mnist", "fashion_mnist", "isolet", "returns", "news_pcmac"]):
+        X, size = shuffled_rows(X), 300
         pca = SpikedPCA().fit(X[:size])
-        others = X[size : size + 5000] / pca.scale_ * (X[:size].std(axis=0) > 0)
-        truth = PrincipalAxes.of(others - others.mean(axis=0), pca.n_components_).right
+        truth = SpikedPCA(pca.n_components_).fit(X[size : size + 3000]).components_.T
         table.rows.append(
             {
                 "data": name,
@@ -203,8 +202,8 @@ def denoising_table(data, title, noises):
         title,
         "Noise is added to 500 random rows; its size is a multiple of the data's own spread s, and "
         '"scaled" noise varies by row and column. Figures are squared errors over s². "Best rank" '
-        'is PCA cut at the rank chosen knowing the clean data. "On new rows" fits SpikedPCA on four '
-        'fifths of the rows and denoises the rest; "variance given" tells it the true noise level.',
+        'is PCA cut at the rank chosen knowing the clean data. "On new rows" fits SpikedPCA on '
+        '80% of the rows and denoises the rest; "variance given" tells it the true noise level.',
     )
     for name, X in real_tables(data, noises):
         clean = shuffled_rows(X)[:500].astype(float)

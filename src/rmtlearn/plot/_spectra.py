@@ -56,7 +56,7 @@ def spectrum(
     backward = np.exp if logarithmic else np.asarray
 
     if len(bulk):
-        counts, bins = np.histogram(forward(bulk), int(np.clip(2 * np.sqrt(len(bulk)), 5, 60)))
+        counts, bins = np.histogram(forward(bulk), int(np.clip(1.5 * np.sqrt(len(bulk)), 5, 60)))
         heights = counts / np.diff(bins) * (1 - atom) / len(bulk)
         ax.stairs(heights, backward(bins), fill=True, color=NOISE, label="eigenvalues")
     if law is not None:
