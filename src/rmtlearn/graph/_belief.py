@@ -33,7 +33,7 @@ def propagate_beliefs(weights: sparse.csr_array, start: Array, *, assortative: b
     require_memory(4 * n_groups * (weights.nnz + n), f"Refining {n_groups:,} communities")
     beliefs = _TRUST_IN_START * one_hot(start, n_groups, np.float32)
     beliefs += (1 - _TRUST_IN_START) / n_groups
-    messages = beliefs.take(weights.indices, axis=0)
+    messages = beliefs.repeat(np.diff(weights.indptr), axis=0)
     links = group_totals(weights, start).toarray()
     degrees = weights.sum(axis=1, dtype=float)
     graph = (weights.indptr, weights.data, *_edge_tables(weights.indptr, weights.indices), degrees)
@@ -86,7 +86,7 @@ def _sweep(  # noqa: C901
 ) -> tuple[Array, Array, float]:
     """Update each node in turn, in place. Return the expected links and sizes, and the change.
 
-    `messages[edge]` is what the far end of the edge believes of itself, were the edge not there.
+    `messages[edge]` is what the near end of the edge believes of itself, were the edge not there.
     It is one function with plain loops because calls and array views would double its time.
     """
     indptr, weights, reverse, chance, degrees = graph
@@ -94,9 +94,10 @@ def _sweep(  # noqa: C901
     n, k = beliefs.shape
     across, total_volume = affinity[0, 1], degrees.sum()
     excess = np.diag(affinity) - across
-    factors = np.empty((np.diff(indptr).max(), k))
-    logs, belief, cavity = np.empty(k), np.empty(k), np.empty(k)
-    links, sizes, moved = np.zeros((k, k)), np.zeros(k), 0.0
+    incoming = np.empty((np.diff(indptr).max(), k), np.float32)
+    factors = np.empty(incoming.shape)
+    logs, belief, cavity, ends = np.empty(k), np.empty(k), np.empty(k), np.empty(k)
+    links, inside, sizes, moved = np.zeros((k, k)), np.zeros(k), np.zeros(k), 0.0
     for i in range(n):
         # The links that a node lacks hold it back from groups that it would link to.
         for a in range(k):
@@ -107,18 +108,26 @@ def _sweep(  # noqa: C901
                     crowding += affinity[a, b] * volumes[b]
             logs[a] = log_sizes[a] - degrees[i] * crowding / total_volume
             belief[a] = 1.0
+        # Fetched in a loop of their own, the messages' cache misses overlap.
+        first, n_links = indptr[i], indptr[i + 1] - indptr[i]
+        for slot in range(n_links):
+            incoming[slot, 0] = messages[reverse[first + slot], 0]
+        for slot in range(n_links):
+            back = reverse[first + slot]
+            for a in range(1, k):
+                incoming[slot, a] = messages[back, a]
         # Each link that it has multiplies its belief by a factor.
-        held, first = 0.0, indptr[i]
-        for slot in range(indptr[i + 1] - first):
-            edge, weight = first + slot, weights[first + slot]
+        held = 0.0
+        for slot in range(n_links):
+            weight = weights[first + slot]
             if assortative:
                 for a in range(k):
-                    factors[slot, a] = across + excess[a] * messages[edge, a]
+                    factors[slot, a] = across + excess[a] * incoming[slot, a]
             else:
                 for a in range(k):
                     factor = 0.0
                     for b in range(k):
-                        factor += affinity[a, b] * messages[edge, b]
+                        factor += affinity[a, b] * incoming[slot, b]
                     factors[slot, a] = factor
             held += weight
             if weight != 1 or held > _WEIGHT_PER_PRODUCT:
@@ -142,21 +151,24 @@ def _sweep(  # noqa: C901
             beliefs[i, a] = belief[a]
         # A neighbour is told the belief without its own factor. It keeps the share that the
         # degrees made likely anyway, since the missing links echo that much with the other sign.
-        for slot in range(indptr[i + 1] - first):
+        for slot in range(n_links):
             edge, weight = first + slot, weights[first + slot]
-            likely, total = chance[edge], 0.0
+            likely = chance[edge]
             for a in range(k):
                 ratio = belief[a] / factors[slot, a]
-                cavity[a] = ratio * (1 - likely + likely * factors[slot, a])
-                if weight != 1:
-                    cavity[a] *= factors[slot, a] ** ((1 - weight) * (1 - likely))
-                total += cavity[a]
-                if assortative:
-                    links[a, a] += weight * ratio * affinity[a, a] * messages[edge, a]
-                else:
+                cavity[a] = ratio * (1 - likely) + belief[a] * likely
+                ends[a] = weight * ratio
+            if assortative:
+                for a in range(k):
+                    inside[a] += ends[a] * incoming[slot, a]
+            else:
+                for a in range(k):
                     for b in range(k):
-                        links[a, b] += weight * ratio * affinity[a, b] * messages[edge, b]
-            back, total = reverse[edge], 1 / total
+                        links[a, b] += ends[a] * incoming[slot, b]
+            if weight != 1:
+                for a in range(k):
+                    cavity[a] *= factors[slot, a] ** ((1 - weight) * (1 - likely))
+            total = 1 / cavity.sum()
             for a in range(k):
-                messages[back, a] = cavity[a] * total + 1e-30  # subnormal numbers are slow
-    return links, sizes, moved
+                messages[edge, a] = cavity[a] * total + 1e-30  # subnormal numbers are slow
+    return (links + np.diag(inside)) * affinity, sizes, moved

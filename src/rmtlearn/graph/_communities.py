@@ -24,7 +24,7 @@ from rmtlearn.graph import _classic
 from rmtlearn.graph._embedded import k_means_labels, mixture_membership
 from rmtlearn.graph._groups import find_membership
 from rmtlearn.graph._input import as_graph, working_weights
-from rmtlearn.graph._multilevel import modularity
+from rmtlearn.graph._multilevel import modularity_of
 from rmtlearn.graph._spectrum import Spectrum, graph_spectrum
 from rmtlearn.graph._summary import summarise
 
@@ -142,9 +142,8 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
         self.nodes_, self.n_edges_, self._notes = graph.nodes, graph.n_edges, graph.notes
         weights, linked = working_weights(graph.adjacency)
         given = self._given_count(linked)
-        spectrum = graph_spectrum(
-            weights, max(given or 0, self.max_communities), self.significance, rng
-        )
+        most = max(given or 1, self.max_communities)
+        spectrum = graph_spectrum(weights, given or 1, most, self.significance, rng)
         self.spectrum_, self.snr_, self.p_value_ = spectrum.snr, spectrum.outliers, spectrum.p_value
         self.n_detectable_ = 1 + len(self.snr_)
         self._keep(self._membership(weights, spectrum, given, rng), linked)
@@ -224,7 +223,7 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
     def _describe(self, adjacency: sparse.csr_array, linked: Array) -> None:
         self.n_features_in_, self._linked = len(linked), linked
         self._links = group_totals(adjacency, self.labels_).toarray()
-        self.modularity_ = modularity(adjacency, self.labels_) if self.n_communities_ > 1 else 0.0
+        self.modularity_ = modularity_of(self._links) if self.n_communities_ > 1 else 0.0
 
     def _check_count(self, given: int | None) -> None:
         if given and given > self.n_detectable_:

@@ -1,5 +1,7 @@
 """From the spectrum to each node's membership: a first guess at the groups, then refinement."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
@@ -38,7 +40,7 @@ def find_membership(
         return _from_clumps(weights, n_groups, max_groups, rng)
     counts = [n_groups] if n_groups else [min(k, max_groups) for k in _plausible_counts(outliers)]
     starts = [k_means_labels(unit_rows(spectrum.embedding(count)), count, rng) for count in counts]
-    start = max(starts, key=lambda labels: modularity(weights, labels))
+    start = max(starts, key=partial(modularity, weights)) if len(starts) > 1 else starts[0]
     if _are_a_continuum(outliers) and modularity(weights, start) > _TIGHT:
         return _from_clumps(weights, n_groups, max_groups, rng)
     return _refined(weights, spectrum, start)

@@ -18,6 +18,8 @@ _STEPS_PER_EIGENPAIR = 8
 # The basis is most of the memory that a large graph takes.
 _BASIS_BYTES = 600e6
 _CHECK_EVERY = 10
+# Eigenvalues within the edge that are kept, to show where the noise ends.
+_WITHIN_EDGE = 8
 # Eigenvectors only start the search for groups, so a rough one will do.
 _RESIDUAL = 3e-3
 # Rounding errors of 1e-7 may grow by this much before the basis is made orthogonal again.
@@ -27,15 +29,16 @@ _BREAKDOWN = 1e-5
 
 
 def extreme_eigenpairs(
-    matrix: sparse.csr_array, edge: float, count: int, rng: np.random.Generator
+    matrix: sparse.csr_array, edge: float, count: int, each_end: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Return some eigenvalues from each end of the spectrum, descending, and their vectors.
 
-    The `count` of largest modulus are among them, and are accurate if they lie beyond ±`edge`.
+    They are those beyond ±`edge`, up to `count` of them, and a few more, with at least `each_end`
+    from each end. Those within the edge are rough, and err towards 0.
     """
     if matrix.shape[0] <= max(MAX_DENSE_NODES, 2 * count):
         values, vectors = linalg.eigh(matrix.toarray(), driver="evd", check_finite=False)
-        kept = _ends(values, edge, count)
+        kept = _ends(values, edge, count, each_end)
         return values[kept].astype(float), vectors[:, kept]
     n = matrix.shape[0]
     fewest = max(int(_STEPS_TO_SURFACE * np.log(n)), 2 * count)
@@ -50,15 +53,18 @@ def extreme_eigenpairs(
         outside = leading[np.abs(values[leading]) > edge]
         settled = len(outside) == n_outside and (residuals[outside] < _RESIDUAL * edge).all()
         if run.is_full or (settled and run.steps >= fewest):
-            kept = _ends(values, edge, count)
+            kept = _ends(values, edge, count, each_end)
             return values[kept], run.combine(mixtures[:, kept])
         n_outside = len(outside)
 
 
-def _ends(ascending: Array, edge: float, count: int) -> Array:
-    """The places of the `count` values of largest modulus, and of the `count` largest."""
-    outside = np.argsort(-np.abs(ascending))[:count]
-    return np.union1d(outside, np.arange(len(ascending))[-count:])[::-1]
+def _ends(ascending: Array, edge: float, count: int, each_end: int) -> Array:
+    """The places of the values to return, from the largest down."""
+    n_outside = min(np.count_nonzero(np.abs(ascending) > edge), count)
+    kept = np.zeros(len(ascending), bool)
+    kept[np.argsort(-np.abs(ascending))[: n_outside + _WITHIN_EDGE]] = True
+    kept[:each_end] = kept[-each_end:] = True
+    return np.flatnonzero(kept)[::-1]
 
 
 class _Lanczos:

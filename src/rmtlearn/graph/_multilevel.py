@@ -11,7 +11,7 @@ from rmtlearn._core.compiled import compiled
 from rmtlearn._core.graph import group_totals, with_entries
 from rmtlearn._core.messages import progress
 from rmtlearn._core.partitions import number_by_size
-from rmtlearn._core.typing import Array
+from rmtlearn._core.typing import Array, Matrix
 
 # Pairs of groups are compared in a dense table. Groups past this many are tiny, and start as one.
 _MAX_CLUMPS = 300
@@ -24,7 +24,12 @@ _MIN_RESOLUTION = 0.25
 
 def modularity(weights: sparse.csr_array, labels: Array, resolution: float = 1.0) -> float:
     """The share of the weight that lies inside groups, less the share that degrees would give."""
-    shares = group_totals(weights, labels) / weights.sum(dtype=float)
+    return modularity_of(group_totals(weights, labels), resolution)
+
+
+def modularity_of(links: Matrix, resolution: float = 1.0) -> float:
+    """The same, from the total weight between each pair of groups."""
+    shares = links / links.sum()
     return float(shares.trace() - resolution * np.sum(shares.sum(axis=1) ** 2))
 
 

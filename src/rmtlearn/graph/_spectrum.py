@@ -45,9 +45,9 @@ class Spectrum:
 
 
 def graph_spectrum(
-    weights: sparse.csr_array, max_groups: int, significance: float, rng: np.random.Generator
+    weights: sparse.csr_array, fewest: int, most: int, significance: float, rng: np.random.Generator
 ) -> Spectrum:
-    """Test the eigenvalues of a graph with no isolated node, for up to `max_groups` groups."""
+    """Test the eigenvalues of a graph with no isolated node, for `fewest` to `most` groups."""
     if not weights.nnz:
         return Spectrum(np.empty(0), np.empty((0, 1)), np.empty(0), 1.0)
     matrix, scale = bethe_operator(weights)
@@ -55,7 +55,7 @@ def graph_spectrum(
     # The extreme eigenvalue of noise is edge·(1 + fluctuation·TW), for a Tracy–Widom variable TW.
     fluctuation = null.n_noisy ** (-2 / 3) / 2
     limit = null.edge * (1 + fluctuation * max(tracy_widom_threshold(significance / 2), 0))
-    values, vectors = extreme_eigenpairs(matrix, limit, max_groups + _SPARE_EIGENPAIRS, rng)
+    values, vectors = extreme_eigenpairs(matrix, limit, most + _SPARE_EIGENPAIRS, fewest, rng)
     values = null.unexplained(values[1:], vectors[:, 1:])
     order = np.argsort(-np.abs(values), kind="stable")
     tail = 1 - tracy_widom_cdf((np.abs(values).max() / null.edge - 1) / fluctuation)
