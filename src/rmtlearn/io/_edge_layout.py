@@ -3,15 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from rmtlearn.io._names import find_column, quoted
+from rmtlearn._core.summary import count_of
+from rmtlearn.io._names import find_column, listed, quoted
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 
-_ID_NUMBERS_AND_BLANKS = re.compile(r"\s*\d+[ \t]+\d+([ \t]+[\d.,eE+-]+)*\s*")
+_NUMBERS_AND_BLANKS = re.compile(r"\s*\d+[ \t]+\d+([ \t]+[\d.,eE+-]+)*\s*")
 _DECIMAL_COMMA_AT_END = re.compile(r"^(\S+ +\S+ +\d+),(\d+ *)$")
 _SEPARATORS = "\t;,| "
+# A title may hold blanks and not the separator, so the best count is not asked for.
+_NEARLY_ALL = 0.75
 _END_NAMES = [
     ("source", "target"),
     ("from", "to"),
@@ -35,17 +39,70 @@ _MAX_UNNAMED_COLUMNS = 4
 Rows = Sequence[list[str]]
 
 
+@dataclass(frozen=True)
+class EdgeListOptions:
+    """What the user said about the layout; see `read_graph`."""
+
+    columns: Sequence[str] | None
+    weight: str | None
+    weighted: bool
+    header: bool | None
+    separator: str | None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The edges are the rows from `start` on. `names` is empty if there is no header."""
+
+    titles: list[str]
+    names: list[str]
+    start: int
+    width: int
+    ends: list[int]
+    weight: int | None
+
+    @classmethod
+    def of(cls, rows: Rows, options: EdgeListOptions, name: str) -> "Layout":
+        header = _find_header(rows, options)
+        top = next(i for i, row in enumerate(rows) if len(row) > 1) if header is None else header
+        start = top + (header is not None)
+        if not (width := usual_width(rows[start:])):
+            raise ValueError(f"{name} has a header and no edges.")
+        names = [] if header is None else rows[header]
+        if names:
+            names = [""] * (width == len(names) + 1) + names  # R does not name its row names
+            width = len(names)
+        ends = _choose_ends(names, options.columns, width, name)
+        weight = _choose_weight(names, rows[start:], ends, width) if options.weighted else None
+        if options.weight is not None:
+            weight = _column_place(options.weight, names, width, "--weight", name)
+        return cls([" ".join(row) for row in rows[:top] if row], names, start, width, ends, weight)
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.titles:
+            lines = count_of(len(self.titles), "line")
+            notes.append(f"Skipped {lines} at the top: {listed(self.titles)}.")
+        names = self.names or [""] * self.width
+        called = [quoted(name) if name else str(place) for place, name in enumerate(names, 1)]
+        if self.names or self.width > 2:
+            weights = "" if self.weight is None else f", and weights in {called[self.weight]}"
+            source, target = (called[end] for end in self.ends)
+            notes.append(f"Nodes are in columns {source} and {target}{weights}.")
+        if unused := [called[i] for i in range(self.width) if i not in (*self.ends, self.weight)]:
+            advice = "; --weight names a column of weights" if self.weight is None else ""
+            notes.append(f"Left out the other columns ({', '.join(unused)}){advice}.")
+        return notes
+
+
 def guess_separator(lines: Sequence[str]) -> str:
-    """The first separator that splits most lines; " " stands for any run of blanks."""
+    """The first separator that splits about as many lines as any; " " is any run of blanks."""
     filled = [line for line in lines if line.strip(_SEPARATORS)]
-    if not any("\t\t" in line or re.search(r"[^\W\d] +\S", line) for line in filled if "\t" in line):
-        if _most(_ID_NUMBERS_AND_BLANKS.fullmatch(line) for line in filled):
-            return " "  # tabs and spaces may be mixed
+    if all(map(_NUMBERS_AND_BLANKS.fullmatch, filled)):
+        return " "  # such files often mix tabs and spaces
     filled = [_DECIMAL_COMMA_AT_END.sub(r"\1.\2", line) for line in filled]
-    for separator in _SEPARATORS:
-        if _most(len(row) > 1 for row in split_lines(filled, separator)):
-            return separator
-    return " "
+    counts = {mark: sum(len(row) > 1 for row in split_lines(filled, mark)) for mark in _SEPARATORS}
+    return next(mark for mark in counts if counts[mark] >= _NEARLY_ALL * max(counts.values()))
 
 
 def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:
@@ -53,7 +110,10 @@ def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:
     rows = []
     for line in lines:
         line = line.replace("\t", " ").strip() if separator == " " else line
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error:  # a field of over 100 kB: the line is not split by this separator
+            cells = [line]
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -67,34 +127,45 @@ def usual_width(rows: Rows) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def find_header(rows: Rows, declared: bool | None, wanted: Sequence[str]) -> int | None:
-    """The place of the header among the rows, or None. `wanted` are names that it must hold."""
+def _find_header(rows: Rows, options: EdgeListOptions) -> int | None:
+    """The place of the header among the rows, or None."""
+    wanted = {key.casefold() for key in [*(options.columns or ()), options.weight] if key}
     places = [place for place, row in enumerate(rows) if len(row) > 1]
-    if declared is False or not places:
+    if options.header is False:
         return None
+    width, only_titles_above = usual_width(rows), True
     for count, place in enumerate(places[:_OPENING_LINES]):
-        below = [rows[later] for later in places[count + 1 :]]
-        if _is_header(rows[place], below, wanted):
+        row, below = rows[place], [rows[later] for later in places[count + 1 :]]
+        cells = {cell for later in below for cell in later}
+        if cells.intersection(filter(None, row[:2])) or all(map(NUMBER.fullmatch, row[:2])):
+            break  # a name that comes back is a node
+        if _named_ends(row) or any(c.casefold() in wanted and not c.isdigit() for c in row):
             return place
-    return places[0] if declared else None
+        fits = len(row) in (width - 1, width) and below and not _named_ends(below[0])
+        if only_titles_above and fits and _reads_as_header(row, below):
+            return place
+        only_titles_above &= len(row) != width
+    return places[0] if options.header else None
 
 
-def choose_ends(names: list[str], columns: Sequence[str] | None, width: int, name: str) -> list[int]:
-    """The places of the two columns of nodes. `names` is empty if there is no header."""
+def _choose_ends(
+    names: list[str], columns: Sequence[str] | None, width: int, name: str
+) -> list[int]:
+    """The places of the two columns of nodes."""
     if columns is not None:
-        return [column_place(column, names, width, "--columns", name) for column in columns]
+        return [_column_place(column, names, width, "--columns", name) for column in columns]
     if named := _named_ends(names):
         return named
-    if width > _MAX_UNNAMED_COLUMNS and not any(map(_WEIGHT_NAMES.fullmatch, names)):
-        if not (names and _NUMBERED_PAIR.fullmatch("\n".join(names[:2]))):
-            raise ValueError(
-                f"{name} has {width:,} columns, and does not look like a list of edges. If it is "
-                "one, name the two columns of nodes with --columns."
-            )
+    familiar = any(map(_WEIGHT_NAMES.fullmatch, names)) or _numbered_pair(names)
+    if width > _MAX_UNNAMED_COLUMNS and not familiar:
+        raise ValueError(
+            f"{name} has {width:,} columns, and does not look like a list of edges. If it is one, "
+            "name the two columns of nodes with --columns."
+        )
     return [1, 2] if names and not names[0] and width > 2 else [0, 1]
 
 
-def choose_weight(names: list[str], rows: Rows, ends: list[int], width: int) -> int | None:
+def _choose_weight(names: list[str], rows: Rows, ends: list[int], width: int) -> int | None:
     """The place of the weights: a column so named, or else numbers right after the nodes."""
     for place, column in enumerate(names):
         if _WEIGHT_NAMES.fullmatch(column) and place not in ends:
@@ -107,7 +178,7 @@ def choose_weight(names: list[str], rows: Rows, ends: list[int], width: int) -> 
     return place if 2 * len(numbers) > len(cells) and min(numbers) < _UNIX_TIME else None
 
 
-def column_place(column: str, names: list[str], width: int, option: str, name: str) -> int:
+def _column_place(column: str, names: list[str], width: int, option: str, name: str) -> int:
     """The place of a column that is given by its name, or by its number from 1."""
     if column not in names and column.isdecimal() and 1 <= int(column) <= width:
         return int(column) - 1
@@ -119,16 +190,9 @@ def column_place(column: str, names: list[str], width: int, option: str, name: s
     return find_column(column, names, option, name)
 
 
-def _is_header(row: list[str], below: Rows, wanted: Sequence[str]) -> bool:
-    cells = {cell for later in below for cell in later}
-    if cells.intersection(filter(None, row[:2])) or all(map(NUMBER.fullmatch, row[:2])):
-        return False  # a name that comes back is a node
-    if _named_ends(row) or {cell.casefold() for cell in row} & {w.casefold() for w in wanted}:
-        return True
-    if not below or _named_ends(below[0]) or len(row) < usual_width(below) - 1:
-        return False  # a title
-    if pair := _NUMBERED_PAIR.fullmatch("\n".join(row[:2])):
-        return not any(cell.startswith(pair[1]) for cell in cells)
+def _reads_as_header(row: list[str], below: Rows) -> bool:
+    if stem := _numbered_pair(row):
+        return not any(cell.startswith(stem) for later in below for cell in later)
     if any(map(NUMBER.fullmatch, row)):
         return False
     # Words above a column of numbers.
@@ -138,14 +202,15 @@ def _is_header(row: list[str], below: Rows, wanted: Sequence[str]) -> bool:
     )
 
 
+def _numbered_pair(names: Sequence[str]) -> str | None:
+    """What the first two names share, if they are like gene1 and gene2, or id_a and id_b."""
+    pair = _NUMBERED_PAIR.fullmatch("\n".join(names[:2]))
+    return pair[1] if pair else None
+
+
 def _named_ends(names: Sequence[str]) -> list[int]:
     plain = [_DECORATION.sub("", name.casefold()) for name in names]
     for pair in _END_NAMES:
         if set(pair) <= set(plain):
             return [plain.index(end) for end in pair]
     return []
-
-
-def _most(tests: Iterable[object]) -> bool:
-    passed = list(map(bool, tests))
-    return 2 * sum(passed) >= len(passed)

@@ -1,18 +1,23 @@
-"""Edge lists: a pair of nodes on each line, perhaps with a weight. Also a square table of weights."""
+"""Edge lists: a pair of nodes on each line, perhaps with a weight. Also adjacency tables."""
 
-import csv
 import io
 import re
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io import _edge_layout as layout
+from rmtlearn.io._edge_layout import (
+    NUMBER,
+    EdgeListOptions,
+    Layout,
+    Rows,
+    guess_separator,
+    split_lines,
+    usual_width,
+)
 from rmtlearn.io._edges import Edges
 from rmtlearn.io._names import listed, quoted
 
@@ -26,54 +31,28 @@ _SEPARATOR_NAMES = {"\t": "tabs", " ": "blanks", ",": "commas", ";": "semicolons
 _MIN_MATRIX_NODES = 4
 
 
-@dataclass(frozen=True)
-class EdgeListOptions:
-    """What the user said about the layout; see `read_graph`."""
-
-    columns: Sequence[str] | None
-    weight: str | None
-    weighted: bool
-    header: bool | None
-    separator: str | None
-
-
 def parse_edge_list(text: str, name: str, options: EdgeListOptions) -> Edges:
     """Read the edges. Every cell stays text until it is known to be a weight."""
     text, notes = _without_comments(text)
     n_blank = len(text) - len(text.lstrip("\n"))
     lines = text[n_blank:].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    try:
-        separator = options.separator or layout.guess_separator(lines)
-        rows = layout.split_lines(lines, separator)
-    except csv.Error as error:
-        raise ValueError(f"{name} cannot be read as a list of edges: {error}.") from error
-    if layout.usual_width(rows) < 2:
-        raise ValueError(f"{name} holds no edges: each line needs two nodes and a separator.")
+    separator = options.separator or guess_separator(lines)
+    rows = split_lines(lines, separator)
     form = f"separated by {_SEPARATOR_NAMES.get(separator, repr(separator))}"
+    if usual_width(rows) < 2:
+        raise ValueError(f"{name} holds no edges: each line needs two nodes and a separator.")
     if options.columns is None and _is_square(rows):
-        return _matrix_edges(layout.split_lines(text.split("\n"), separator), name, form)
-    wanted = [key for key in [*(options.columns or ()), options.weight] if key and not key.isdigit()]
-    header = layout.find_header(rows, options.header, wanted)
-    start = next(i for i, row in enumerate(rows) if len(row) > 1) if header is None else header + 1
-    if titles := [line for line in lines[: start if header is None else header] if line.strip()]:
-        notes.append(f"Skipped {count_of(len(titles), 'line')} at the top: {listed(titles)}.")
-    if not any(rows[start:]):
-        raise ValueError(f"{name} has a header and no edges.")
-    width = layout.usual_width(rows[start:])
-    names = [] if header is None else [""] * (width - len(rows[header]) == 1) + rows[header]
-    width = max(width, len(names), 2) if separator != " " or not names else len(names)
-    names += [""] * (width - len(names)) if names else []
-    n_cells = max(width, *(line.count(separator) + 1 for line in lines)) if separator != " " else 0
-    cells = _read_cells(text, name, separator, n_blank + start, width, max(n_cells, width + 1))
-    ends = layout.choose_ends(names, options.columns, width, name)
-    weight = layout.choose_weight(names, rows[start:], ends, width) if options.weighted else None
-    if options.weight is not None:
-        weight = layout.column_place(options.weight, names, width, "--weight", name)
-    nodes, places = _nodes(cells[ends], name)
-    notes += _column_notes(names, width, ends, weight)
-    if header is None and options.header is None and _might_be_header(nodes, places):
+        return _matrix_edges(split_lines(text.split("\n"), separator), name, form)
+    layout = Layout.of(rows, options, name)
+    n_cells = (
+        layout.width + 1 if separator == " " else max(line.count(separator) + 2 for line in lines)
+    )
+    cells = _read_cells(text, name, separator, n_blank + layout.start, layout.width, n_cells)
+    nodes, places = _nodes(cells[layout.ends], name)
+    weights = None if layout.weight is None else _weights(cells[layout.weight], name)
+    notes += layout.notes()
+    if not layout.names and options.header is None and _might_be_header(nodes, places):
         notes.append(f"Took {listed(nodes[:2].tolist())} for an edge; if it is not, pass --header.")
-    weights = None if weight is None else _weights(cells[weight], name)
     return Edges(f"an edge list {form}", nodes, places, weights, notes=tuple(notes))
 
 
@@ -97,7 +76,7 @@ def _read_cells(
             cells = pd.read_csv(
                 io.BytesIO(("\n" * start + text.split("\n", start)[-1]).encode()),
                 sep=r"\s+" if separator == " " else separator,
-                names=range(n_cells),
+                names=range(max(n_cells, width)),
                 index_col=False,
                 dtype=object,
                 na_filter=False,
@@ -151,7 +130,9 @@ def _weights(cells: pd.Series, name: str) -> Array:
 def _refuse_thousands(spellings: Array, name: str) -> None:
     """Refuse weights such as 1,200, unless another one shows that the comma is a decimal mark."""
     with_commas = [cell.strip() for cell in spellings if "," in cell]
-    if with_commas and all(re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in with_commas):
+    if with_commas and all(
+        re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in with_commas
+    ):
         raise ValueError(
             f"{name}: the comma in the weight {quoted(with_commas[0])} could mark thousands or "
             "decimals. Write the weights with a decimal point alone."
@@ -159,44 +140,36 @@ def _refuse_thousands(spellings: Array, name: str) -> None:
 
 
 def _number(cell: str) -> float:
-    return float(cell.replace(",", ".")) if layout.NUMBER.fullmatch(cell.strip()) else np.nan
-
-
-def _column_notes(names: list[str], width: int, ends: list[int], weight: int | None) -> list[str]:
-    if width == 2 and not names:
-        return []
-    called = [quoted(names[i]) if names and names[i] else str(i + 1) for i in range(width)]
-    note = f"Nodes are in columns {called[ends[0]]} and {called[ends[1]]}"
-    notes = [note + ("." if weight is None else f", and weights in {called[weight]}.")]
-    if unused := [called[i] for i in range(width) if i not in (*ends, weight)]:
-        advice = "; --weight names a column of weights" if weight is None else ""
-        notes.append(f"Left out the other columns ({', '.join(unused)}){advice}.")
-    return notes
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell.strip()) else np.nan
 
 
 def _might_be_header(nodes: Array, places: Array) -> bool:
     """Whether the first line holds two words that no other line has."""
-    return len(places) > 1 and places[1:].min() > 1 and not layout.NUMBER.fullmatch(nodes[0])
+    return len(places) > 1 and places[1:].min() > 1 and not NUMBER.fullmatch(nodes[0])
 
 
-def _is_square(rows: layout.Rows) -> bool:
+def _is_square(rows: Rows) -> bool:
     """Whether the rows open a table that has a node for each row and each column."""
     sampled = len(rows) == _SAMPLE_LINES
     first, *rest = (row for row in rows if row)
-    width = layout.usual_width(rest)
+    width = usual_width(rest)
     if width < _MIN_MATRIX_NODES or (len(rest) + 1 not in (width, width + 1) and not sampled):
         return False
-    if [row[0] for row in rest] == first[1 - width :][: len(rest)]:
+    if _same_names(first[1 - width :][: len(rest)], rest):
         return True
     numbers = rest if len(rest) == width else [first, *rest]
     diagonal = {_number(row[place]) for place, row in enumerate(numbers) if place < len(row)}
     return len(numbers) <= width and diagonal in ({0}, {1})
 
 
-def _matrix_edges(rows: layout.Rows, name: str, form: str) -> Edges:
+def _same_names(header: list[str], rows: Rows) -> bool:
+    return header == [row[0] for row in rows] and len(set(header)) == len(header)
+
+
+def _matrix_edges(rows: Rows, name: str, form: str) -> Edges:
     first, *rest = (row for row in rows if row)
     n, nodes, cells = len(rest), None, [first, *rest]
-    if [row[0] for row in rest] == first[-n:]:
+    if _same_names(first[-n:], rest):
         nodes, cells = first[-n:], [row[1:] for row in rest]
     elif len(first) == n:
         nodes, cells = first, rest

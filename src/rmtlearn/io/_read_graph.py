@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from rmtlearn._core.graph import Graph
 from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.io import _graph_formats as formats
-from rmtlearn.io._edge_list import EdgeListOptions, parse_edge_list
+from rmtlearn.io._edge_layout import EdgeListOptions
+from rmtlearn.io._edge_list import parse_edge_list
 from rmtlearn.io._edges import Edges
 from rmtlearn.io._labels import read_labels
 from rmtlearn.io._matrix_market import is_matrix_market
@@ -100,11 +100,13 @@ def read_node_labels(path: Source, nodes: Array, column: str | None = None) -> A
     if not all(map(_NODE_NUMBER.fullmatch, nodes)):
         return read_labels(path, nodes, column)
     numbers = nodes.astype(int)
-    if len(numbers) <= numbers.max() < _MAX_RANGE_PER_NODE * len(numbers):
+    try:
+        return read_labels(path, np.sort(numbers), column)[np.argsort(np.argsort(numbers))]
+    except ValueError:
         first = min(numbers.min(), 1)
-        with suppress(ValueError):  # the count does not fit, or the next reading says what is wrong
-            return read_labels(path, range(first, numbers.max() + 1), column)[numbers - first]
-    return read_labels(path, np.sort(numbers), column)[np.argsort(np.argsort(numbers))]
+        if not len(numbers) < numbers.max() + 1 - first < _MAX_RANGE_PER_NODE * len(numbers):
+            raise
+    return read_labels(path, range(first, numbers.max() + 1), column)[numbers - first]
 
 
 def _parse(text: str, name: str, options: EdgeListOptions) -> Edges:

@@ -1,0 +1,92 @@
+"""`rmtlearn communities`."""
+
+from enum import StrEnum
+from itertools import compress
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from rmtlearn.cli._graph_file import GraphFile
+from rmtlearn.cli._known_labels import compared_with_labels
+from rmtlearn.cli._output import Output
+
+if TYPE_CHECKING:
+    from rmtlearn._core.graph import Graph
+    from rmtlearn.graph import CommunityDetection
+    from rmtlearn.report import Section
+
+# A larger drawing is a tangle, and slow to lay out.
+_MAX_DRAWN_NODES, _MAX_DRAWN_EDGES = 400, 5000
+
+
+class _Method(StrEnum):
+    auto = "auto"
+    l_alpha = "l_alpha"
+    bethe_hessian = "bethe_hessian"
+
+
+def communities(
+    source: GraphFile,
+    output: Output,
+    k: Annotated[
+        int | None, Option("-k", min=1, help="The number of communities; found if not given.")
+    ] = None,
+    max_communities: Annotated[int, Option(min=2, help="The most that may be found.")] = 32,
+    method: Annotated[
+        _Method, Option(help="The full method, or one of two plain spectral ones.")
+    ] = _Method.auto,
+) -> None:
+    """Find a graph's communities, or find that there are none."""
+    from rmtlearn.io._source import source_name
+
+    output.check(*source.paths)
+    graph, known = source.read()
+
+    from rmtlearn.graph import CommunityDetection  # slow to load, so a bad file is refused first
+
+    model = CommunityDetection(
+        k or "auto", method.value, max_communities=max_communities, random_state=output.seed
+    ).fit(graph)
+    output.deliver(
+        compared_with_labels(model.summary(), model.labels_, known),
+        title=f"Communities in {source_name(source.file)}",
+        notes=graph.notes,
+        columns=lambda: [
+            ("node", graph.nodes),
+            ("community", model.labels_),
+            ("confidence", model.confidence_.round(4)),
+        ],
+        sections=lambda: community_sections(model, graph),
+    )
+
+
+def community_sections(model: "CommunityDetection", graph: "Graph") -> list["Section"]:
+    """The figures of a report on communities."""
+    from rmtlearn import plot
+    from rmtlearn.report import Section
+
+    spectrum = Section(
+        "Eigenvalues against the noise",
+        "A random graph with the same degrees stays inside the band. Points above it mark groups "
+        "that link inside, and points below it groups that avoid themselves.",
+        lambda ax: plot.graph_spectrum(model, ax=ax),
+    )
+    drawing = Section(
+        "The graph",
+        "Colour is the community, and size the number of links. Pale nodes are less certain.",
+        lambda ax: plot.network(graph, model.labels_, confidence=model.confidence_, ax=ax),
+    )
+    matrix = Section(
+        "Links in community order",
+        "A row and a column for each node, with each community's best-linked nodes first. Groups "
+        "that link inside show as dark squares on the diagonal.",
+        lambda ax: plot.adjacency(graph, model.labels_, ax=ax),
+    )
+    sizes = Section(
+        "Community sizes",
+        "The number of nodes in each community.",
+        lambda ax: plot.group_sizes(model.labels_, noun="community", ax=ax),
+    )
+    small = graph.n_nodes <= _MAX_DRAWN_NODES and graph.n_edges <= _MAX_DRAWN_EDGES
+    wanted = [graph.n_edges > 0, small, graph.n_edges > 0, model.n_communities_ > 1]
+    return list(compress([spectrum, drawing, matrix, sizes], wanted))
