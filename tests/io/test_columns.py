@@ -134,6 +134,13 @@ def test_a_numeric_target(read):
         read(text.replace("2;", "2;high"), target="y", numeric_target=True)
 
 
+def test_a_target_alone_is_not_held_up_by_other_columns(read):
+    text = "year,a,b\n2001,1,\n2001,2,oops\n2002,3,4\n"
+    table = read(text, target="a", numeric_target=True, target_only=True)
+    assert (table.X.shape, table.target.tolist()) == ((3, 0), [1, 2, 3])
+    assert table.dates.year.tolist() == [2001, 2001, 2002]
+
+
 def test_labels_follow_their_rows_when_rows_are_dropped(read, tmp_path):
     (tmp_path / "y.txt").write_text("1.5\n2.5\n3.5\n")
     table = read(

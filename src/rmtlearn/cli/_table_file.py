@@ -127,12 +127,14 @@ class TableFile:
         returns: bool = False,
         lazy: bool = False,
         numeric_target: bool = False,
+        target_only: bool = False,
         in_time_order: bool = False,
     ) -> "Table":
         """Read the table and say how.
 
         `returns` turns prices into returns. `lazy` says that the command can fit a Dask array.
-        `in_time_order` says that it needs the dates, if there are any.
+        `target_only` says that, given a target, it needs no feature; `in_time_order`, that it
+        needs the dates if there are any.
         """
         if self.scheduler:
             self._connect(lazy)
@@ -142,6 +144,7 @@ class TableFile:
             returns=returns,
             lazy=lazy,
             numeric_target=numeric_target,
+            target_only=target_only,
             in_time_order=in_time_order,
         )
 

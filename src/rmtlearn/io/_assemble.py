@@ -108,7 +108,8 @@ def _dates(grid: Grid, roles: Roles, options: Options) -> tuple[pd.DatetimeIndex
 
 def _account(table: Table, grid: Grid, roles: Roles, options: Options) -> Iterator[str]:
     n_rows, n_columns = table.X.shape
-    size = f"{count_of(n_rows, 'row')} and {count_of(n_columns, 'numeric column')}"
+    columns = count_of(n_columns, "numeric column") if n_columns else "the target"
+    size = f"{count_of(n_rows, 'row')} and {columns}"
     yield f"Read {grid.file_name}: {size}. {_about_ids(grid, roles)}"
     if grid.header is None and grid.is_table:
         yield f"There is no header, so columns are called 0 to {len(grid.names) - 1}."

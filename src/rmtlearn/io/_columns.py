@@ -19,6 +19,10 @@ TEXT, DATES, INDEX, ANNOTATION = "text", "dates", "an index or id", "annotations
 
 # Fewer rows than this may count up, or look like dates, by chance.
 _TELLING_ROWS = 8
+# A "time" below this is more likely a duration than seconds since 1970.
+_UNIX_2001 = 1e9
+# January 1800, the smallest date that is written as YYYYMM.
+_FIRST_PACKED_DATE = 180001
 _DATE_NAME = re.compile(
     r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)([ _.(-].*)?)|.*[a-z]Date"
 )
@@ -103,25 +107,22 @@ class Column:
         n_numbers = np.count_nonzero(~np.isnan(self.values))
         if not len(self.words) or not n_numbers:
             return len(self.words) > 0
-        return len(set(self.text[self.words])) >= n_numbers
+        return bool(len(set(self.text[self.words])) >= n_numbers)
 
     @cached_property
     def _numeric_dates(self) -> pd.DatetimeIndex | None:
         values = self.values
-        if not np.isfinite(values).all():
+        if not np.isfinite(values).all() or is_label_name(self.name):
             return None
-        named = _DATE_NAME.fullmatch(self.name) or (
-            _CLOCK_NAME.fullmatch(self.name) and _is_sorted(values)
-        )
-        if named or self._has_no_name or len(values) >= _TELLING_ROWS:
-            dates = None if is_label_name(self.name) else packed_dates(values)
-            if dates is not None and (
-                named or self._has_no_name or len(dates.unique()) >= _TELLING_ROWS
-            ):
-                return dates
-        is_year = self.name.lower() == "year"
-        is_count = _DATE_NAME.fullmatch(self.name) or is_year or values.min() > 1e9
-        return counted_dates(values) if named and is_count else None
+        is_clock = _CLOCK_NAME.fullmatch(self.name) and _never_turns(values)
+        is_named = _DATE_NAME.fullmatch(self.name)
+        dates = packed_dates(values)
+        if dates is not None:
+            sure = is_named or is_clock or self._has_no_name or dates.nunique() >= _TELLING_ROWS
+            return dates if sure else None
+        if is_named or (is_clock and (self.name.lower() == "year" or values.min() > _UNIX_2001)):
+            return counted_dates(values)
+        return None
 
     @property
     def _has_no_name(self) -> bool:
@@ -156,7 +157,9 @@ def doubtful_columns(grid: Grid) -> list[Column]:
     if grid.is_table:
         head = dense(gather(grid.numbers[:_TELLING_ROWS]))
         whole = (head == head.round()).all(axis=0)
-        doubtful |= whole & ((head[1:] == head[:-1] + 1).all(axis=0) | (head > 180000).all(axis=0))
+        doubtful |= whole & (
+            (head[1:] == head[:-1] + 1).all(axis=0) | (head >= _FIRST_PACKED_DATE).all(axis=0)
+        )
         doubtful |= list(map(_has_telling_name, names))
         doubtful[0] |= whole[0] or not isinstance(grid.numbers, np.ndarray)
     in_grid = [Column(grid, names[place], int(place)) for place in np.flatnonzero(doubtful)]
@@ -185,6 +188,11 @@ def _has_telling_name(name: str) -> bool:
         or _DATE_NAME.fullmatch(name)
         or _CLOCK_NAME.fullmatch(name)
     )
+
+
+def _never_turns(values: Array) -> bool:
+    """Whether the values are in order, with repeats allowed, and not all the same."""
+    return bool((values[1:] > values[:-1]).any() != (values[1:] < values[:-1]).any())
 
 
 def _is_sorted(values: Array) -> bool:

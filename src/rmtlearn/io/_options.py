@@ -19,6 +19,7 @@ class Options:
 
     target: str | None = None
     numeric_target: bool = False
+    target_only: bool = False
     labels: Source | None = None
     labels_column: str | None = None
     id_column: str | None = None

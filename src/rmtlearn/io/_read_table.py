@@ -16,6 +16,7 @@ def read_table(
     *,
     target: str | None = None,
     numeric_target: bool = False,
+    target_only: bool = False,
     labels: Source | None = None,
     id_column: str | None = None,
     ignore: str | Sequence[str] = (),
@@ -49,6 +50,8 @@ def read_table(
         The column to predict. Without a header, columns are called "0", "1", and so on.
     numeric_target : bool
         Return the target as floats, and refuse a word in it.
+    target_only : bool
+        If there is a numeric target, read no feature, so that gaps in other columns do not matter.
     labels : str or path, optional
         A file that gives the target: CLS, one label a line, or ids with labels. If it has several
         columns, `target` names one of them.
@@ -119,6 +122,7 @@ def read_table(
     options = Options(
         target=None if labels else target,
         numeric_target=numeric_target,
+        target_only=target_only,
         labels=labels,
         labels_column=target,
         id_column=id_column,

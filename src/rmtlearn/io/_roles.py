@@ -59,6 +59,8 @@ def assign_roles(grid: Grid, options: Options) -> Roles:
         others = _non_features(grid, {target, *ignored, *in_use})
 
     id_column = id_column or choose_id(others, features)
+    if options.target_only and target:
+        features, others = features[:0], [c for c in others if c.nature == DATES]
     _refuse_words(grid, features, [c for c in others if c not in named] if required else [])
     left_out = defaultdict(list)
     for column in others + ignored:
@@ -96,7 +98,7 @@ def _refuse_words(grid: Grid, features: Array, left_out: list[Column]) -> None:
     for column in left_out:
         if column.nature == TEXT and column.place and not is_label_name(column.name):
             refuse_dressed_numbers(column)
-    if grid.words is not None and grid.words.any(axis=0)[features].any():
+    if grid.words is not None and np.take(grid.words.any(axis=0), features).any():
         row, feature = np.divmod(grid.words[:, features].argmax(), len(features))
         column = Column(grid, grid.names[features[feature]], int(features[feature]))
         raise column.stray_word(int(row), "If the column is no feature, use --ignore or --id.")

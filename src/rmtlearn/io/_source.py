@@ -52,12 +52,15 @@ def read_bytes(path: Source) -> bytes:
     """Read a file and undo gzip. One that is empty or would not fit in memory is refused."""
     name = source_name(path)
     if is_standard_input(path):
-        data = _read_to_end(sys.stdin.buffer, name, lambda size: size)
+        data = _read_to_end(sys.stdin.buffer, name)
     elif Path(path).is_dir():
         raise ValueError(f"{path} is a folder, not a file.")
+    elif Path(path).is_file():
+        require_room_to_read(Path(path).stat().st_size, name)
+        data = Path(path).read_bytes()
     else:
-        with Path(path).open("rb") as file:
-            data = _read_to_end(file, name, lambda size: max(size, Path(path).stat().st_size))
+        with Path(path).open("rb") as pipe:
+            data = _read_to_end(pipe, name)
     if data.startswith(_GZIP_MARK):
         data = _expand(data, name)
     if not data:
@@ -107,7 +110,7 @@ def _expand(data: bytes, name: str) -> bytes:
         raise ValueError(f"{name} is a damaged or truncated gzip file: {error}.") from error
 
 
-def _read_to_end(file: Any, name: str, final_size: Callable[[int], float]) -> bytes:
+def _read_to_end(file: Any, name: str, final_size: Callable[[int], float] = float) -> bytes:
     contents = io.BytesIO()
     while contents.write(file.read(_PIECE_BYTES)):
         require_room_to_read(final_size(contents.tell()), name)

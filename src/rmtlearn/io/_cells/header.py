@@ -69,7 +69,11 @@ def _labels_rows(values: Array, kinds: Array) -> bool:
 
 def _chance_as_data(first: Array, below: Array) -> float:
     """How likely a row like the others is to be as ordered, as round and as far off as `first`."""
-    if len(first) < 2 or len(np.unique(first)) < len(first) or np.isinf([first, *below]).any():
+    if (
+        len(first) < 2
+        or len(np.unique(first)) < len(first)
+        or (np.abs([first, *below]) > 1e300).any()
+    ):
         return 1.0
     ordered, whole = _is_ordered(first), (first == first.round()).all()
     chance = 1.0
@@ -88,6 +92,6 @@ def _chance_as_data(first: Array, below: Array) -> float:
 
 
 def _is_ordered(rows: Array) -> Array:
-    return (rows[..., 1:] > rows[..., :-1]).all(axis=-1) | (rows[..., 1:] < rows[..., :-1]).all(
-        axis=-1
-    )
+    """Whether each row rises throughout, or falls throughout."""
+    steps = np.sign(rows[..., 1:] - rows[..., :-1])
+    return np.abs(steps.sum(axis=-1)) == steps.shape[-1]

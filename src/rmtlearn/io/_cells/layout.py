@@ -158,7 +158,7 @@ def _repeats_of(rows: Rows, header: int) -> Array:
         same[same] = rows.values[last_cells[same]] == rows.values[last_cells[header]]
         same &= np.r_[False, rows.n_numbers[:-1] == 0]
     names = rows.text(header)
-    same[same] = [rows.text(row) == names for row in np.flatnonzero(same)]
+    same[same] = [rows.text(row) == names for row in np.flatnonzero(same).tolist()]
     # Among few distinct numbers, a row of data may well equal the first.
     return same & (len(set(names)) == len(names) > 2 or not rows.n_numbers[header])
 

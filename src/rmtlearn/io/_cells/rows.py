@@ -97,8 +97,12 @@ class Rows:
 
     def rectangle(self, rows: Array, width: int) -> tuple[Array, Array]:
         """The values and kinds of the first cells of these rows, which must be that long."""
+        starts: Array | slice
         starts = self.starts[rows]
         values, kinds = (sliding_window_view(flat, width) for flat in (self.values, self.kinds))
+        steps = np.diff(starts)
+        if len(steps) and (steps == steps[0]).all():  # the usual case, which needs no copy
+            starts = slice(starts[0], starts[-1] + 1, steps[0])
         return values[starts], kinds[starts]
 
     def _count(self, cells: Array) -> Array:

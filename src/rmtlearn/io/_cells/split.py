@@ -20,7 +20,7 @@ _SAMPLED_LINES = 20
 _SAMPLED_CHARACTERS = 1000
 # Text is cut up a block at a time, so that the working copies stay small.
 _BLOCK_CHARACTERS = 2**21
-BYTES_PER_CELL = 40
+_BYTES_PER_CELL = 40
 _BYTES_PER_LINE = 150
 
 
@@ -52,12 +52,12 @@ def split_text(text: str, separator: str, name: str) -> Iterator[Block]:
     """Yield the rows of the text in blocks. The separator " " stands for any run of blanks."""
     head = text[:_BLOCK_CHARACTERS]
     n_cells = len(head.split()) if separator == " " else head.count(separator)
-    needed = BYTES_PER_CELL * n_cells + _BYTES_PER_LINE * head.count("\n")
+    needed = _BYTES_PER_CELL * n_cells + _BYTES_PER_LINE * head.count("\n")
     require_memory(needed * len(text) / len(head), f"Reading {name}")
     first_line = 1
     for part in _parts(text):
-        if '"' in part:  # how a missing value is written in a table of one column
-            part = re.sub(r'(?m)^""$', "NA", part) if '\n""' in part else part
+        if '"' in part and '\n""' in part:  # a missing value in a table of one column
+            part = re.sub(r'(?m)^""$', "NA", part)
         block = _split_plain(part, separator) or _split_quoted(part, separator, name, first_line)
         yield block._replace(lines=block.lines + first_line)
         first_line += len(block.lines) if '"' not in part else part.count("\n") + 1
@@ -109,7 +109,9 @@ def _split_plain(part: str, separator: str) -> Block | None:
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
         rows = pc.split_pattern(lines, separator)
-    cells = pc.utf8_trim_whitespace(rows.flatten())
+    cells = rows.flatten()
+    if not part.isascii() or any(blank in part for blank in " \t" if blank != separator):
+        cells = pc.utf8_trim_whitespace(cells)
     if '"' in part:
         bare = pc.ascii_trim(cells, '"')
         wrapped = pc.and_(pc.starts_with(cells, '"'), pc.ends_with(cells, '"'))

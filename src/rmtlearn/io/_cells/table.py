@@ -150,7 +150,7 @@ def _notes(
         yield f"This is table {options.table} of {n_tables}, on {lines}."
     elif skipped.any():
         yield f"Skipped as titles, notes, units or totals: {_spans(rows.lines[skipped])}."
-    if n_empty := np.count_nonzero(rows.n_filled[body[0] : body[-1]] == 0):
+    if n_empty := int((rows.n_filled[body[0] : body[-1]] == 0).sum()):
         yield f"Skipped {count_of(n_empty, 'empty row')} within the table."
 
 
