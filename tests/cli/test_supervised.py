@@ -123,7 +123,7 @@ def test_rows_beyond_the_assessed_sample_are_marked(doses, run_cli, monkeypatch)
 @pytest.mark.parametrize(
     ("arguments", "blank", "message"),
     [
-        (["classify"], [], "--target"),
+        (["classify", "--ignore", "kind"], [], "--target"),
         (["classify", "--target", "knid"], [], "kind"),
         (["classify", "--target", "kind"], range(80), "no labelled row"),
         (["classify", "--target", "kind"], range(40), "one class"),

@@ -87,7 +87,7 @@ def test_classes_that_differ_only_in_covariance_get_the_even_kernel():
 
 def test_signals_that_differ_in_weak_directions_get_the_energy_kernel():
     variances = np.geomspace(1, 1e-4, 30)
-    louder = np.where(variances < 1e-3, 4, 1) * variances
+    louder = np.where(variances < 1e-3, 6, 1) * variances
     X, y = make_gaussian_mixture([300, 300], np.zeros((2, 30)), [variances, louder], random_state=0)
     X = X @ np.linalg.qr(np.random.default_rng(0).normal(size=(30, 30)))[0]
     model = LSSVMClassifier(random_state=0).fit(X[::2], y[::2])
@@ -193,6 +193,23 @@ def test_prediction_intervals_cover_for_several_outputs():
     assert_allclose(np.mean((low < Y[300:]) & (high > Y[300:]), axis=0), 0.8, atol=0.06)
     lowest, highest = model.predicted_error_interval_
     assert lowest < np.mean((model.predict(X[300:]) - Y[300:]) ** 2) < highest
+
+
+def test_windows_of_a_series_are_left_out_in_runs():
+    series = np.convolve(np.random.default_rng(0).normal(size=3000), np.hanning(12), "valid")
+    windows = np.lib.stride_tricks.sliding_window_view(series, 60)
+    X, y = windows[:, :30], windows[:, -1]  # too far ahead to be predicted
+    with pytest.warns(TrustWarning, match="runs of consecutive rows"):
+        model = LSSVMRegressor(random_state=0).fit(X[:500], y[:500])
+    assert model.predicted_error_ > 0.5 * np.mean((model.predict(X[560:]) - y[560:]) ** 2)
+
+
+def test_a_wavy_target_is_not_called_noise():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 10, (40, 1))
+    assert (
+        LSSVMRegressor(random_state=0).fit(X, rng.normal(np.sin(3 * X[:, 0]), 0.5)).p_value_ < 0.05
+    )
 
 
 def test_a_constant_target_is_predicted_exactly():

@@ -65,8 +65,11 @@ def test_law_matches_known_values_and_simulation(name, means, deviations):
     assert error_at(law.means.mean(), scores) == pytest.approx(law.error(), abs=0.02)
 
 
-def test_default_kernel_is_the_gaussian():
-    default, given = (score_law(*SETTINGS["means"], kernel=kernel) for kernel in (None, gaussian))
+def test_a_kernel_can_be_given_by_its_derivatives():
+    derivatives = np.exp(-1) * np.array([1, -1 / 2, 1 / 4])
+    default, given = (
+        score_law(*SETTINGS["means"], kernel=kernel) for kernel in (derivatives, gaussian)
+    )
     assert_allclose(default.deviations, given.deviations, rtol=1e-6)
 
 

@@ -12,13 +12,13 @@ _N_ORDERS = 200  # the true order and 199 shuffles
 SMALLEST_P_VALUE = 1 / _N_ORDERS
 # In units of the trace: from a difference of class means to nearly no penalty.
 _TESTED_RIDGES = np.array([1, 0.1, 0.01, 0.001])
-# Independent rows times the share of their variance explained. Chance gives about 1.
-_OVERWHELMING_EVIDENCE = 50
+# Twice the log of a likelihood ratio. Chance gives about 1, and the best of 1,000 settings 11.
+_OVERWHELMING_EVIDENCE = 30
 
 
 def is_overwhelming(explained: float, n_independent: int) -> bool:
-    """Whether left-out predictions are so good that the test could only give its smallest value."""
-    return explained * n_independent >= _OVERWHELMING_EVIDENCE
+    """Whether left-out predictions explain so much of the variance that no shuffle could."""
+    return 1 - explained <= np.exp(-_OVERWHELMING_EVIDENCE / max(n_independent - 2, 1))
 
 
 def permutation_p_value(

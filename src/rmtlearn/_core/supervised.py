@@ -19,9 +19,10 @@ from rmtlearn._core.calibration import Calibration
 from rmtlearn._core.messages import caution, progress
 from rmtlearn._core.partitions import one_hot
 from rmtlearn._core.permutation import SMALLEST_P_VALUE, is_overwhelming
+from rmtlearn._core.serial import caution_if_serial, is_sorted
 from rmtlearn._core.summary import Summary
 from rmtlearn._core.supervised_summary import SIGNIFICANCE, Description
-from rmtlearn._core.targets import caution_if_alone, caution_if_serial, check_targets, encode_labels
+from rmtlearn._core.targets import caution_if_alone, check_targets, encode_labels
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn._core.validation import check_fraction, check_matrix
 
@@ -206,8 +207,7 @@ class SupervisedRegressor(RegressorMixin, SupervisedModel):
         self.predicted_error_interval_ = predicted_error.mean_loss_interval(
             self.predicted_error_, losses, groups
         )
-        steps = np.diff(targets[:, 0])
-        if groups is None and steps.min() < 0 < steps.max():  # sorting alone correlates residuals
+        if groups is None and not is_sorted(targets):
             caution_if_serial(targets - predictions)
 
     def _block_values(self, block: Matrix) -> Array:

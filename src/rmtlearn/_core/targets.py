@@ -13,8 +13,6 @@ from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 
 _ROWS_SEARCHED_FOR_COPIES = 10_000
-# Consecutive residuals are called correlated above this value, and four standard errors.
-_SERIAL_CORRELATION = 0.25
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
@@ -97,18 +95,6 @@ def caution_if_alone(classes: Array, labels: Array, groups: Array | None) -> Non
         caution(
             f"{which} has only one {unit}, which counts as misclassified when left out. The "
             f"predicted error may be too high; add a second {unit} of each class."
-        )
-
-
-def caution_if_serial(residuals: Array) -> None:
-    """Warn if the left-out residuals (n, k) of consecutive rows go together."""
-    centred = residuals - residuals.mean(axis=0)
-    correlation = np.vdot(centred[1:], centred[:-1]) / (np.vdot(centred, centred) or 1)
-    if correlation > max(_SERIAL_CORRELATION, 4 / np.sqrt(len(residuals))):
-        caution(
-            f"The errors of consecutive rows are correlated ({correlation:.2f}), as in a time "
-            "series or repeated measurements, so the predicted error is probably too low. Use "
-            "`groups` to keep each subject, or each stretch of time, together."
         )
 
 

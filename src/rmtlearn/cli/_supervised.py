@@ -162,6 +162,15 @@ def supervised_sections(model: Any, level: float = 0.9) -> list["Section"]:
                 lambda ax: plot.tuning_path(model, ax=ax),
             )
         )
+    if hasattr(model, "learning_curve"):
+        sections.append(
+            Section(
+                "Would a wider network help?",
+                "The error that theory predicts at each width. Where the curve is flat, more "
+                "neurons only cost time.",
+                lambda ax: plot.learning_curve(model, ax=ax),
+            )
+        )
     return sections
 
 

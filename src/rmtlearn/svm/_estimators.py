@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from rmtlearn._core.blocks import is_lazy, sample_rows, take_rows
 from rmtlearn._core.calibration import without_mean_shift
 from rmtlearn._core.messages import narrated
+from rmtlearn._core.serial import consecutive_runs, needs_runs
 from rmtlearn._core.summary import format_value
 from rmtlearn._core.supervised import SupervisedClassifier, SupervisedModel, SupervisedRegressor
 from rmtlearn._core.supervised_summary import Description
@@ -138,6 +139,11 @@ def _rivals(search: Search, left_out: LeftOut) -> list[Array]:
     return search.rivals if len(search.targets) == len(left_out.rows) else []
 
 
+def _is_serial(left_out: LeftOut) -> bool:
+    runs = consecutive_runs(len(left_out.rows))
+    return needs_runs(left_out.targets, left_out.predictions(None), left_out.predictions(runs))
+
+
 class LSSVMClassifier(_LSSVM, SupervisedClassifier):
     """A kernel classifier that tunes itself, and predicts its own error.
 
@@ -239,16 +245,13 @@ class LSSVMClassifier(_LSSVM, SupervisedClassifier):
         X, rng = self._check_input(X), as_generator(self.random_state)
         targets = self._read_targets(y, X.shape[0])
         search, left_out = self._tune_and_fit(X, targets, encode_groups(groups, len(targets)), rng)
-        assessed = targets[left_out.rows]
-        # On a sample of many rows, the shift is nil.
-        whole = len(assessed) == len(targets)
-        scores, *rivals = (
-            without_mean_shift(predictions, targets, left_out.groups) if whole else predictions
-            for predictions in [left_out.predictions, *_rivals(search, left_out)]
-        )
+        scores, rivals = left_out.predictions(left_out.groups), _rivals(search, left_out)
+        if len(scores) == len(targets):  # on a sample of many rows, the shift is nil
+            shifted = (without_mean_shift(s, targets, left_out.groups) for s in [scores, *rivals])
+            scores, *rivals = shifted
         self._assess(
             scores,
-            assessed,
+            left_out.targets,
             p_value=lambda: search.p_value(rng),
             groups=left_out.groups,
             rivals=rivals,
@@ -265,6 +268,9 @@ class LSSVMRegressor(_LSSVM, SupervisedRegressor):
     residuals choose the kernel, its width and the ridge, and give the error and the intervals of
     `predict_interval`. The cost is that of `LSSVMClassifier`: n²p + n³ time and one n × n array,
     or nm(p + m) time and m² memory on m landmarks.
+
+    If consecutive rows turn out to depend on each other, as windows of a series do, it warns and
+    tunes again with runs of rows left out together.
 
     Parameters
     ----------
@@ -330,9 +336,12 @@ class LSSVMRegressor(_LSSVM, SupervisedRegressor):
         X, rng = self._check_input(X), as_generator(self.random_state)
         targets = self._read_targets(y, X.shape[0])
         search, left_out = self._tune_and_fit(X, targets, encode_groups(groups, len(targets)), rng)
+        if left_out.groups is None and _is_serial(left_out):
+            del left_out  # it holds an n × n array
+            search, left_out = self._tune_and_fit(X, targets, consecutive_runs(len(targets)), rng)
         self._assess(
-            left_out.predictions,
-            targets[left_out.rows],
+            left_out.predictions(left_out.groups),
+            left_out.targets,
             p_value=lambda: search.p_value(rng),
             groups=left_out.groups,
             rivals=_rivals(search, left_out),

@@ -1,5 +1,6 @@
 """The final fit with one kernel: exact, or on landmark rows when there are many."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -40,11 +41,15 @@ class Machine:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """The left-out predictions of some rows of X, and those rows' groups."""
+    """Some rows of X, their groups, and their residuals when left out in any given groups."""
 
     rows: Array
-    predictions: Array
+    targets: Array
     groups: Array | None
+    residuals: Callable[[Array | None], Array]
+
+    def predictions(self, groups: Array | None) -> Array:
+        return self.targets - self.residuals(groups)
 
 
 def fit_exactly(
@@ -74,8 +79,9 @@ def fit_exactly(
     dual_coef -= dual_coef.mean(axis=0)
     intercept = mean - column_means @ dual_coef
     machine = Machine(view, Nystrom(rows, gamma, view.distances), alpha, dual_coef, intercept)
-    predictions = targets - spread * system.loo_residuals(standard, groups)
-    return machine, LeftOut(np.arange(n), predictions, groups)
+    return machine, LeftOut(
+        np.arange(n), targets, groups, lambda left: spread * system.loo_residuals(standard, left)
+    )
 
 
 def fit_on_landmarks(
@@ -104,8 +110,9 @@ def fit_on_landmarks(
     progress("Predicting rows left out")
     rows, groups = sample_groups(n, groups, _ROWS_ASSESSED, rng)
     features = map_rows(columns, take_rows(X, rows), width=width)
-    predictions = targets[rows] - ridge.loo_residuals(features, targets[rows], alpha, groups)
-    return Machine(view, kernel, alpha, *ridge.solve(alpha)), LeftOut(rows, predictions, groups)
+    residuals = partial(ridge.loo_residuals, features, targets[rows], alpha)
+    left_out = LeftOut(rows, targets[rows], groups, residuals)
+    return Machine(view, kernel, alpha, *ridge.solve(alpha)), left_out
 
 
 def _columns(view: View, kernel: Nystrom, block: Matrix) -> Array:

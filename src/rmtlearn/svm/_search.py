@@ -27,6 +27,8 @@ _TIE = 1e-3
 # gamma = 2^octave / median squared distance. Wide kernels all tend to the linear one, so the walk
 # that way takes longer steps.
 _OCTAVE_STEPS, _MAX_OCTAVE, _MIN_GAIN = (1, -2), 6, 5e-3
+# In few dimensions, a kernel of the median width is too wide to see a wavy target.
+_NARROW = 16
 # Embedded rows have distances of order 1; below this, two of them differ only by rounding.
 _SAME_ROW = 1e-12
 
@@ -60,9 +62,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Search:
-    """Every kernel that was tried, and the targets and groups of the rows it was tried on."""
+    """Every kernel tried, the first one's exponent gamma·d, and the sample's targets and groups."""
 
     candidates: list[Candidate]
+    exponent: Array
     targets: Array
     groups: Array | None
 
@@ -76,8 +79,9 @@ class Search:
         return [candidate.predictions for candidate in self.candidates]
 
     def p_value(self, rng: np.random.Generator) -> float:
-        """Test with the first width of each view: the later ones were led by the targets."""
+        """Test with each view's first width and one narrow one; the targets led to the others."""
         paths = [candidate.path for candidate in self.candidates if candidate.octave == 0]
+        paths.append(RidgePath.of_kernel(np.exp(-_NARROW * self.exponent)))
         return permutation_p_value(paths, self.targets, rng, self.groups)
 
     def tuning_path(self) -> TuningPath:
@@ -138,7 +142,7 @@ class _Trial:
             few = len(self.targets) <= _FEW_ROWS
             for first in firsts if few else [min(firsts, key=attrgetter("loss"))]:
                 tried += self._walk(first, distances[first.name])
-        return Search(tried, self.targets, self.groups)
+        return Search(tried, firsts[0].gamma * distances[firsts[0].name], self.targets, self.groups)
 
     def _walk(self, first: Candidate, distances: Array) -> list[Candidate]:
         """Narrow the kernel while that pays; if it does not, widen it."""

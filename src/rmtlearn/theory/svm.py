@@ -5,21 +5,18 @@ is that of Liao and Couillet (2019), with one more term in the variance. It hold
 which the ridge swamps the kernel: it can neither tune γ nor give the error on real data.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
+from rmtlearn._core.kernel_functions import KernelFunction, expand, gaussian
 from rmtlearn._core.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array
 from rmtlearn._core.validation import check_fraction, check_positive
 
 __all__ = ["ScoreLaw", "score_law"]
-
-# Relative step of the central differences: it balances their truncation and rounding errors.
-_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ def score_law(
     means: ArrayLike,
     covariances: Covariances = None,
     *,
-    kernel: Callable[[float], float] | None = None,
+    kernel: KernelFunction = gaussian,
     gamma: float = 1.0,
 ) -> ScoreLaw:
     """Predict the law of the score that a least-squares SVM gives a new row.
@@ -95,8 +92,8 @@ def score_law(
         The mean of each class.
     covariances : two variances, diagonals or matrices, optional
         The covariance of each class; by default, the identity.
-    kernel : callable, optional
-        The function f, smooth near τ; by default, exp(−t/2).
+    kernel : callable or three floats
+        The function f, or (f, f′, f″) at τ; by default, exp(−t/2).
     gamma : float
         The lectures' γ, the weight of the squared errors. `LSSVMClassifier` has `alpha` = n/γ.
 
@@ -117,7 +114,7 @@ def score_law(
     if len(mixture.sizes) != 2:
         raise ValueError(f"The law is for two classes; got {len(mixture.sizes)}.")
     shares, p, products = mixture.shares, mixture.n_features, mixture.trace_products
-    slope, curvature = _derivatives(kernel, 2 * shares @ mixture.traces / p)
+    _, slope, curvature = expand(kernel, mixture.typical_distance)
     shift, trace_gap = mixture.means[1] - mixture.means[0], np.diff(mixture.traces)[0]
     shape_gap = products[0, 0] - 2 * products[0, 1] + products[1, 1]
     separation = -2 * slope * shift @ shift / p + curvature * (trace_gap**2 + 2 * shape_gap) / p**2
@@ -130,14 +127,6 @@ def score_law(
     scale, offset = 2 * gamma * shares.prod(), float(shares[1] - shares[0])
     centres = offset + scale * separation * np.array([-shares[1], shares[0]])
     return ScoreLaw(centres, scale * np.sqrt(2 * variances), offset)
-
-
-def _derivatives(kernel: Callable[[float], float] | None, point: float) -> tuple[float, float]:
-    if kernel is None:
-        return -np.exp(-point / 2) / 2, np.exp(-point / 2) / 4
-    step = _STEP * point
-    below, at, above = (kernel(point + side * step) for side in (-1, 0, 1))
-    return (above - below) / (2 * step), (above - 2 * at + below) / step**2
 
 
 def _lower_order_variance(mixture: Mixture) -> Array:
