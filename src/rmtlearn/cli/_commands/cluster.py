@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from rmtlearn.cluster import AdaptiveSpectralClustering
     from rmtlearn.report import Section
 
+_MAX_FEATURES_DRAWN = 20
+
 
 def cluster(
     source: TableFile,
@@ -42,12 +44,45 @@ def cluster(
 def cluster_sections(model: "AdaptiveSpectralClustering") -> list["Section"]:
     """The figures of a clustering report."""
     from rmtlearn import plot
+    from rmtlearn._core.validation import feature_names
     from rmtlearn.report import Section
 
-    return [
+    sections = [
+        Section(
+            "The rows",
+            "Each dot is a row, in two of the coordinates that were clustered. Clusters that "
+            "overlap here may be apart in the others.",
+            lambda ax: plot.embedding(
+                model.embedding_, model.labels_[model.sample_indices_], ax=ax
+            ),
+        ),
+        Section(
+            "Signal against noise",
+            "Each principal direction's share of the variance. Independent noise stays under the "
+            "edge; what is above it is correlation or clusters. Clusters that differ only in "
+            "spread or shape leave no mark here.",
+            lambda ax: plot.scree(model.eigenvalues_, model.noise_edge_, ax=ax),
+        ),
+    ]
+    if model.n_clusters_ == 1:
+        return sections
+    sections.append(
         Section(
             "Cluster sizes",
             "The number of rows in each cluster.",
             lambda ax: plot.group_sizes(model.labels_, ax=ax),
-        ),
-    ]
+        )
+    )
+    each = max(1, _MAX_FEATURES_DRAWN // model.n_clusters_)
+    marked = list(dict.fromkeys(column for best in model.markers_ for column in best[:each]))
+    if marked:
+        effects, names = model.feature_effects_[:, marked], feature_names(model)[marked]
+        sections.append(
+            Section(
+                "What sets each cluster apart",
+                "Red is higher than in the other rows, and blue lower. The clusters were made from "
+                "these same features, so this describes them and is not a test.",
+                lambda ax: plot.cluster_markers(effects, list(names), ax=ax),
+            )
+        )
+    return sections

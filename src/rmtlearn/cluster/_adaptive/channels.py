@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmtlearn._core.eigen import top_eigenpairs
+from rmtlearn._core.ridge import centre_kernel
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.coordinates import (
@@ -24,7 +25,8 @@ from rmtlearn.cluster._adaptive.gap import gaps
 
 _NAMES = ("level", "spread", "shape", "shape", "shape")
 # Shapes of smooth signals lie on a ring, and a ring's coordinate has this gap with no groups in it.
-_RING_GAP = 0.56
+# That takes two directions which hold a good share of the variance.
+_RING_GAP, _RING_SHARE = 0.56, 0.15
 _SYMMETRY_ROWS = 300
 # Signals around a common mean score above 0.84; images and text stay below 0.75.
 _SYMMETRY_THRESHOLD = 0.8
@@ -33,6 +35,8 @@ _MAX_EXPLAINED = 0.3
 _MAX_EXPLAINING_DIRECTIONS = 20
 # A coordinate is weighted by exp(gap), which is capped so that one cannot drown the others.
 _MAX_WEIGHTED_GAP = 2.0
+# Clipping each end keeps an outlier, such as a row of zeros, from taking a cluster for itself.
+_CLIPPED_SHARE = 0.02
 _TINY = 1e-30
 
 
@@ -63,9 +67,7 @@ class Shapes:
         np.fill_diagonal(kernel, 0)
         row_means = kernel.sum(axis=1) / (len(kernel) - 1)
         np.fill_diagonal(kernel, row_means)  # the true diagonal of 1 is noise to the eigenvectors
-        kernel -= row_means
-        kernel -= (row_means - row_means.mean())[:, None]
-        values, vectors = top_eigenpairs(kernel, count)
+        values, vectors = top_eigenpairs(centre_kernel(kernel), count)
         weights = vectors / np.maximum(values, 1e-12)
         return cls(rows, weights, row_means @ weights), vectors
 
@@ -82,6 +84,7 @@ class Channels:
     shapes: Shapes | None
     directions: Projection
     columns: Array
+    bounds: Array
     weights: Array
 
     def __call__(self, rows: Matrix) -> Array:
@@ -89,8 +92,10 @@ class Channels:
         shapes = np.zeros((rows.shape[0], len(_NAMES) - 2))
         if self.shapes is not None:
             shapes = self.shapes(rows, self.mean)
-        every = np.hstack([_level_and_spread(rows, self.mean), shapes, self.directions(unit_rows(rows))])
-        return every[:, self.columns] * self.weights
+        every = np.hstack(
+            [_level_and_spread(rows, self.mean), shapes, self.directions(unit_rows(rows))]
+        )
+        return np.clip(every[:, self.columns], *self.bounds) * self.weights
 
     @property
     def names(self) -> list[str]:
@@ -112,14 +117,18 @@ def admit_channels(
     every_gap = gaps(every)
     own_gaps, leading_gaps = np.split(every_gap, [len(_NAMES)])
 
-    bar = 3 / np.sqrt(n)  # three standard errors
-    margins = own_gaps - _RING_GAP * (np.array(_NAMES) == "shape")
+    bar = 3.5 / np.sqrt(n)  # three standard errors, and the half that choosing the cut adds
+    may_be_ring = directions.eigenvalues[:2].sum() > _RING_SHARE * directions.total
+    margins = own_gaps - may_be_ring * _RING_GAP * (np.array(_NAMES) == "shape")
     margins[2 + n_clusters - 1 :] = -np.inf  # k classes span k − 1 shapes
     admitted = (margins > bar) & _is_news(every[:, : len(_NAMES)], directions)
     if n_spikes >= n_clusters - 1:
         admitted &= own_gaps > leading_gaps.max(initial=-np.inf)
+        admitted[0] = False  # beside enough directions, the level is only each row's brightness
     if n_spikes == 0:
         admitted[margins.argmax()] = True
+    if admitted[0]:  # the spread and the shapes then only echo the level
+        admitted[1:] = False
     if not admitted.any():
         return None
 
@@ -127,11 +136,13 @@ def admit_channels(
     useful &= (leading_gaps > bar) | (n_spikes < n_clusters)
     columns = np.flatnonzero(np.append(admitted, useful))
     weights = np.exp(np.clip(every_gap[columns], 0, _MAX_WEIGHTED_GAP))
-    weights /= every[:, columns].std(axis=0) + _TINY
+    bounds = np.quantile(every[:, columns], [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE], axis=0)
+    points = np.clip(every[:, columns], *bounds)
+    weights /= points.std(axis=0) + _TINY
     projection = directions.projection(np.ones(leading.shape[1], np.float32))
     kept_shapes = shapes if admitted[2:].any() else None
-    channels = Channels(form, mean, kept_shapes, projection, columns, weights)
-    return channels, every[:, columns] * weights
+    channels = Channels(form, mean, kept_shapes, projection, columns, bounds, weights)
+    return channels, points * weights
 
 
 def _level_and_spread(rows: Matrix, mean: Array) -> Array:

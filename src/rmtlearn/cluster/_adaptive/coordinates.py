@@ -22,7 +22,7 @@ _MAX_DIRECTIONS = 100
 # The leading directions down to this rank are levelled, so that none of them dominates.
 _LEVELLED_RANK = 9
 _SPIKE_SIGNIFICANCE = 0.01
-_FLAT_DIMENSIONS, _FLAT_SHARE = 3, 0.9
+_FLAT_DIMENSIONS, _FLAT_SHARE, _FLAT_NOISE_RANGE = 3, 0.9, 4
 
 
 @dataclass(frozen=True)
@@ -126,10 +126,14 @@ class Principal:
 
     @property
     def is_flat(self) -> bool:
-        """Whether the rows are a shape of very few dimensions, with little noise around it."""
-        n_spikes = self.spikes[0]
-        held = self.eigenvalues[:n_spikes].sum()
-        return n_spikes <= _FLAT_DIMENSIONS and held >= _FLAT_SHARE * self.total
+        """Whether the rows are nearly a shape of very few dimensions."""
+        return bool(self.eigenvalues[:_FLAT_DIMENSIONS].sum() >= _FLAT_SHARE * self.total)
+
+    @property
+    def ends_in_noise(self) -> bool:
+        """Whether the spectrum is level past those dimensions; a smooth signal's keeps falling."""
+        rest = self.eigenvalues[_FLAT_DIMENSIONS:]
+        return bool(len(rest) < 2 or rest[0] < _FLAT_NOISE_RANGE * np.median(rest))
 
     def scaled(self, count: int) -> Array:
         """The first principal components of the rows, at their true lengths."""

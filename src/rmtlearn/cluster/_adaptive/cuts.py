@@ -1,16 +1,14 @@
-"""From a graph or from points to labels: several runs, of which the best is kept."""
-
-from dataclasses import dataclass
+"""From a graph to labels: several runs, of which the best is kept."""
 
 import numpy as np
 from scipy import sparse, special
 
-from rmtlearn._core.eigen import PrincipalAxes
 from rmtlearn._core.neighbours import squared_distances
-from rmtlearn._core.partitions import k_means_runs, matched_accuracy, one_hot
+from rmtlearn._core.partitions import k_means_runs, one_hot
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array
 from rmtlearn.cluster._adaptive.graph import MEAN_DEGREE, laplacian_eigenpairs
+from rmtlearn.cluster._cut import Cut
 
 # How long heat spreads on the graph before k-means, in units of the (k + 1)-th mode's lifetime.
 _DIFFUSION_TIMES = np.repeat([0.5, 1, 2, 4], 3)
@@ -21,36 +19,6 @@ _MOVING_SHARE = 0.7
 _REFINING_SWEEPS = 8
 # The weight that a row gives to a cluster in which it has no neighbour.
 _STRANGER_WEIGHT = 1e-3
-
-
-@dataclass(frozen=True)
-class Cut:
-    """Labels, their mean agreement with the other runs, and two coordinates to draw them in."""
-
-    labels: Array
-    stability: float
-    picture: Array
-
-    @classmethod
-    def best_of(cls, runs: Array, costs: Array, points: Array) -> "Cut":
-        best = int(costs.argmin())
-        others = np.delete(runs, best, axis=0)
-        stability = np.mean([matched_accuracy(runs[best], other) for other in others])
-        return cls(runs[best], float(stability), flattened(points))
-
-
-def flattened(points: Array) -> Array:
-    """The points in their two principal coordinates, or as they are if they have no more."""
-    if points.shape[1] <= 2:
-        return points
-    axes = PrincipalAxes.of(points - points.mean(axis=0), 2)
-    return axes.left * np.sqrt(axes.eigenvalues)
-
-
-def cut_points(points: Array, n_clusters: int, rng: np.random.Generator) -> Cut:
-    """Cluster by k-means."""
-    centred = points - points.mean(axis=0)
-    return Cut.best_of(*k_means_runs(centred, n_clusters, len(_DIFFUSION_TIMES), rng), points)
 
 
 def cut_graph(graph: sparse.csr_array, n_clusters: int, rng: np.random.Generator) -> Cut:

@@ -16,12 +16,12 @@ from rmtlearn._core.summary import Summary, format_p_value
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn._core.validation import as_generator, check_count, check_fraction, check_matrix
 from rmtlearn.cluster._adaptive.coordinates import MIN_ANGULAR_FEATURES, WorkingForm
-from rmtlearn.cluster._adaptive.cuts import Cut, flattened
 from rmtlearn.cluster._adaptive.null_test import MIN_TESTABLE_ROWS, gaussian_p_value
-from rmtlearn.cluster._adaptive.profiles import profiles
+from rmtlearn.cluster._adaptive.profiles import markers, profile
 from rmtlearn.cluster._adaptive.routes import DistanceRoute, Route, Sample, choose_route
-from rmtlearn.cluster._adaptive.wording import UNSTABLE, summarise
+from rmtlearn.cluster._adaptive.wording import summarise
 from rmtlearn.cluster._checks import check_enough_rows
+from rmtlearn.cluster._cut import UNSTABLE, Cut, flattened
 from rmtlearn.cluster._prototypes import Prototypes
 
 # "auto" considers no number of clusters that would leave them smaller than this on average.
@@ -67,6 +67,10 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         The share of rows on which other starts agree with the result. It is not an accuracy.
     signals_ : tuple of str
         What the clusters differ in: "mean", "spread", "shape", or plain "distance".
+    feature_effects_ : array of shape (n_clusters_, n_features)
+        Each cluster's mean less that of the other rows, in standard deviations of the feature.
+    markers_ : list of arrays
+        For each cluster, the columns that most set it apart; none if it differs only in covariance.
     eigenvalues_ : array
         The leading principal variances of the rows as they were clustered, as shares of the total.
     noise_edge_ : float
@@ -124,7 +128,9 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         progress("Testing for structure")
         self.p_value_ = gaussian_p_value(sample.rows, self.significance, rng)
         self.candidates_ = self._weigh_numbers(sample)
-        n_clusters = next(iter(self.candidates_), 1) if self.n_clusters == "auto" else self.n_clusters
+        n_clusters = (
+            next(iter(self.candidates_), 1) if self.n_clusters == "auto" else self.n_clusters
+        )
         progress("Clustering")
         route, cut = _cluster(sample, n_clusters)
         sample_labels = number_by_size(cut.labels[copies])
@@ -150,7 +156,8 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
     def _check_settings(self) -> None:
         check_count("n_clusters", self.n_clusters, auto=True)
         check_count("max_clusters", self.max_clusters, minimum=2)
-        check_count("max_samples", self.max_samples, minimum=2)
+        fewest = 2 if self.n_clusters == "auto" else max(2, self.n_clusters)
+        check_count("max_samples", self.max_samples, minimum=fewest)
         check_fraction("significance", self.significance)
 
     def _draw_sample(self, X: Matrix, rng: np.random.Generator) -> tuple[Sample, Array]:
@@ -181,7 +188,8 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         self.embedding_ = cut.picture[copies]
         self.eigenvalues_ = principal.eigenvalues / principal.total
         self.noise_edge_ = principal.spikes[1] / principal.total
-        self._profiles = profiles(sample.rows, labels)
+        self._spreads, self.feature_effects_ = profile(sample.rows, labels)
+        self.markers_ = markers(self.feature_effects_, labels)
         self._form, self._place = sample.form, route.place
         self._prototypes = Prototypes.of(route.points, labels, sample.rng)
 

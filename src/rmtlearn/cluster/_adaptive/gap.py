@@ -4,10 +4,10 @@ import numpy as np
 
 from rmtlearn._core.typing import Array
 
-_N_CUTS = 40
+_N_CUTS = 41
 # The share of a Gaussian's variance that is left inside its best two and three parts, once 2% of
 # it is clipped at each end.
-_GAUSSIAN_SHARES = (0.331, 0.158)
+_GAUSSIAN_SHARES = (0.340, 0.167)
 
 
 def gaps(columns: Array) -> Array:

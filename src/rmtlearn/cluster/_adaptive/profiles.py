@@ -1,7 +1,5 @@
 """What sets each cluster apart, in the user's own features."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import sparse
 
@@ -12,21 +10,12 @@ from rmtlearn.cluster._adaptive.coordinates import column_means
 _MAX_MARKERS = 5
 
 
-@dataclass(frozen=True)
-class Profile:
-    """A cluster's spread relative to that of all rows, and the features that mark it.
+def profile(rows: Matrix, labels: Array) -> tuple[Array, Array]:
+    """Return each cluster's spread, as a share of that of all rows, and its feature effects.
 
-    `effects` are its mean less that of the other rows, in standard deviations of the feature.
+    An effect is the cluster's mean less that of the other rows, in standard deviations.
     """
-
-    spread: float
-    features: Array
-    effects: Array
-
-
-def profiles(rows: Matrix, labels: Array) -> list[Profile]:
-    """Describe each cluster, leaving out differences that one of p features would show by luck."""
-    n, p = rows.shape
+    n = rows.shape[0]
     rows = rows if sparse.issparse(rows) else rows - column_means(rows)
     members = one_hot(labels, labels.max() + 1)
     sizes = members.sum(axis=0)[:, None]
@@ -34,14 +23,14 @@ def profiles(rows: Matrix, labels: Array) -> list[Profile]:
     overall = (sizes * means).sum(axis=0) / n
     variances = np.maximum((sizes * squares).sum(axis=0) / n - overall**2, 1e-300)
     spreads = np.sqrt(np.maximum(squares - means**2, 0).sum(axis=1) / variances.sum())
+    return spreads, (means - overall) * n / np.maximum(n - sizes, 1) / np.sqrt(variances)
 
-    others = np.maximum(n - sizes, 1)
-    effects = (means - overall) * n / others / np.sqrt(variances)
-    luck = np.sqrt(2 * np.log(10 * p) * (1 / sizes + 1 / others))
-    effects[np.abs(effects) < luck] = 0
-    found = []
-    for spread, effect in zip(spreads, effects, strict=True):
-        marked = np.flatnonzero(effect)
-        best = marked[np.argsort(-np.abs(effect[marked]), kind="stable")[:_MAX_MARKERS]]
-        found.append(Profile(float(spread), best, effect[best]))
-    return found
+
+def markers(effects: Array, labels: Array) -> list[Array]:
+    """Each cluster's strongest features, less any that one of p features would match by luck."""
+    sizes = np.bincount(labels)[:, None]
+    errors = np.sqrt(1 / sizes + 1 / np.maximum(len(labels) - sizes, 1))
+    # The largest of p Gaussian errors passes this about one time in thirty.
+    is_clear = np.abs(effects) > errors * np.sqrt(2 * np.log(10 * effects.shape[1]))
+    strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :_MAX_MARKERS]
+    return [best[clear[best]] for best, clear in zip(strongest, is_clear, strict=True)]

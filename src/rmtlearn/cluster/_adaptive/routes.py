@@ -22,10 +22,11 @@ from rmtlearn.cluster._adaptive.coordinates import (
     centred,
     column_means,
 )
-from rmtlearn.cluster._adaptive.cuts import Cut, cut_graph, cut_points, flattened, refined
+from rmtlearn.cluster._adaptive.cuts import cut_graph, refined
 from rmtlearn.cluster._adaptive.evidence import eigengap_evidence, mixture_evidence
 from rmtlearn.cluster._adaptive.gap import gaps
 from rmtlearn.cluster._adaptive.graph import mutual_graph, neighbour_count, pieces, votes
+from rmtlearn.cluster._cut import Cut, cut_points, flattened
 
 # With fewer rows there are too few neighbours to make a graph of.
 _MIN_GRAPH_ROWS = 12
@@ -33,6 +34,10 @@ _MIN_GRAPH_ROWS = 12
 _CLEAR_LENGTH_GAP = 0.5
 # An eigenvalue this many times the one before it is more than a line (4) or a sheet can give.
 _DECISIVE_EIGENGAP = np.log(8)
+# A sum over many features is Gaussian unless there are groups, so a split of one need only get
+# half way from a Gaussian's score to an even spread's.
+_HEAD_START = 0.1
+_MOST_TOUCHING_BLOBS = 6
 # Laplacian eigenvalues that count as zero: shapes in few dimensions have far smaller ones.
 _DISTANCE_FLOOR, _DIRECTION_FLOOR = 1e-4, 0.02
 
@@ -91,12 +96,14 @@ class DistanceRoute:
         return mutual_graph(votes(self.points, neighbour_count(len(self.points), self.n_clusters)))
 
     def evidence(self, max_clusters: int) -> Array:
-        blobs = mixture_evidence(self.principal.scaled(max_clusters), max_clusters, self.sample.rng)
+        # A few features may well be spread evenly, so a split must beat that by a standard error.
+        leading, handicap = self.principal.scaled(max_clusters), 1 / np.sqrt(len(self.points))
+        blobs = mixture_evidence(leading, max_clusters, -handicap, self.sample.rng)
         if len(self.points) < _MIN_GRAPH_ROWS:
             return blobs
         breaks = eigengap_evidence(self.graph, max_clusters, _DISTANCE_FLOOR, self.sample.rng)
-        # Blobs that go on helping as their number grows are only tiling a curved shape.
-        is_curved = blobs[-1] > blobs.max() / 2
+        # Many blobs that touch each other are only tiling a curved shape.
+        is_curved = blobs.argmax() >= _MOST_TOUCHING_BLOBS
         return breaks if is_curved or breaks.max() > _DECISIVE_EIGENGAP else blobs
 
     def cut(self) -> Cut:
@@ -124,7 +131,7 @@ class ChannelRoute:
         return tuple(self.place.names)
 
     def evidence(self, max_clusters: int) -> Array:
-        return mixture_evidence(self.points, max_clusters, self.sample.rng)
+        return mixture_evidence(self.points, max_clusters, _HEAD_START, self.sample.rng)
 
     def cut(self) -> Cut:
         return cut_points(self.points, self.n_clusters, self.sample.rng)
@@ -153,7 +160,8 @@ class DirectionRoute:
     def evidence(self, max_clusters: int) -> Array:
         n_spikes = self.principal.spikes[0]
         if n_spikes < max_clusters:  # the spectrum is that of a Gaussian mixture
-            return mixture_evidence(self._levelled[:, :n_spikes], max_clusters, self.sample.rng)
+            spiked = self._levelled[:, :n_spikes]
+            return mixture_evidence(spiked, max_clusters, _HEAD_START, self.sample.rng)
         return eigengap_evidence(self._graph(1), max_clusters, _DIRECTION_FLOOR, self.sample.rng)
 
     def cut(self) -> Cut:
@@ -194,7 +202,7 @@ def choose_route(sample: Sample, n_clusters: int, *, exact: bool = True) -> Rout
         if n_pieces == n_clusters or (n_pieces > 1 and not exact):
             return by_distance
     directions = sample.directions
-    if directions.is_flat:
+    if not len(directions.eigenvalues) or (directions.is_flat and sample.plain.ends_in_noise):
         return by_distance
     if sample.symmetric or directions.spikes[0] < n_clusters - 1:
         admitted = admit_channels(sample.stabilised, sample.form, directions, n_clusters)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rmtlearn._core.summary import Listing, Summary, count_of, format_p_value
 from rmtlearn._core.validation import feature_names
+from rmtlearn.cluster._cut import UNSTABLE
 
 _SIGNALS = {
     "distance": "where they lie",
@@ -13,8 +14,6 @@ _SIGNALS = {
     "spread": "their spread",
     "shape": "the shape of their covariance",
 }
-# Below this agreement between restarts, the labels depend on the seed as much as on the data.
-UNSTABLE = 0.7
 _STABLE = 0.9
 
 
@@ -57,14 +56,14 @@ def _test(model: Any) -> str:
     p_value = format_p_value(model.p_value_)
     if model.p_value_ > model.significance:
         return (
-            f"The rows cannot be told from one Gaussian cloud with the same covariance ({p_value}). "
-            "Groups that are weak, or few rows, can escape this test."
+            "The rows cannot be told from one Gaussian cloud with the same covariance "
+            f"({p_value}). Groups that are weak, or few rows, can escape this test."
         )
     if model.n_clusters_ == 1 and model.n_clusters == "auto":
         return f"The rows are not Gaussian ({p_value}), but no split describes them any better."
     return (
-        f"The rows are not one Gaussian cloud ({p_value}). Clusters cause that, but so can a curved "
-        "or skewed cloud: look at the picture."
+        f"The rows are not one Gaussian cloud ({p_value}). Clusters cause that, but so can a "
+        "curved or skewed cloud: look at the picture."
     )
 
 
@@ -76,8 +75,8 @@ def _choice(model: Any) -> str:
     others = [str(k) for k in list(model.candidates_)[1:3]]
     rivals = f"; next come {' and '.join(others)}" if others else ""
     return (
-        f"{model.n_clusters_} is the number of clusters with most evidence{rivals}. Real data often "
-        "hold groups within groups, so try the others too."
+        f"{model.n_clusters_} is the number of clusters with most evidence{rivals}. Real data "
+        "often hold groups within groups, so try the others too."
     )
 
 
@@ -102,13 +101,10 @@ def _clusters(model: Any, sizes: Any) -> Listing:
         {
             "cluster": cluster,
             "size": sizes[cluster],
-            "spread": round(profile.spread, 2),
-            "features": [
-                f"{names[feature]} ({effect:+.1f})"
-                for feature, effect in zip(profile.features, profile.effects, strict=True)
-            ],
+            "spread": round(model._spreads[cluster], 2),
+            "features": [f"{names[i]} ({effects[i]:+.1f})" for i in model.markers_[cluster]],
         }
-        for cluster, profile in enumerate(model._profiles)
+        for cluster, effects in enumerate(model.feature_effects_)
     ]
     title = "Clusters, and the features that most set each apart (in standard deviations)"
     return Listing("clusters", title, rows if model.n_clusters_ > 1 else [])

@@ -1,0 +1,79 @@
+"""`rmtlearn demo`."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rmtlearn import Summary
+from rmtlearn._core.summary import Listing
+from rmtlearn.cli._commands.cluster import cluster_sections
+from rmtlearn.cli._output import Output
+from rmtlearn.cli._terminal import note
+
+if TYPE_CHECKING:
+    from rmtlearn._core.typing import Array
+
+_DEFAULT_REPORT = "rmtlearn-demo.html"
+
+
+def demo(output: Output) -> None:
+    """Cluster three built-in data sets beside scikit-learn, and write a report.
+
+    The report goes to rmtlearn-demo.html unless --report names another file.
+    """
+    from rmtlearn.cluster import AdaptiveSpectralClustering
+    from rmtlearn.datasets._demo import demo_sets
+
+    output = replace(output, report=output.report or Path(_DEFAULT_REPORT))
+    output.check()
+    sets = demo_sets(output.seed)
+    notes = [
+        f"Built-in data, {name}: {X.shape[0]:,} × {X.shape[1]}." for name, (X, _) in sets.items()
+    ]
+    note("\n".join(notes))
+    digits, mixture, noise = models = [
+        AdaptiveSpectralClustering(k, random_state=output.seed).fit(X)
+        for k, (X, _) in zip((10, "auto", "auto"), sets.values(), strict=True)  # type: ignore[arg-type]
+    ]
+    named = dict(zip(sets, models, strict=True))
+    rows = [_scores(name, named[name].labels_, *sets[name], output.seed) for name in sets]
+    summary = Summary(
+        f"rmtlearn sorts {rows[0]['rmtlearn']} of the handwritten digits correctly without seeing "
+        f"a label, finds {mixture.n_clusters_} clusters in two classes that share their mean, and "
+        f"finds {noise.n_clusters_} in pure noise.",
+        details=[
+            *(f"{name.capitalize()}: {model.summary().verdict}" for name, model in named.items()),
+            "All methods are told that there are ten digits. On the other sets scikit-learn's must "
+            "be given a number, and get 2; rmtlearn finds its own.",
+        ],
+        facts={"n_samples": len(digits.labels_), "n_features": digits.n_features_in_},
+        listings=[Listing("comparison", "Share of rows in the right cluster", rows)],
+    )
+    output.deliver(
+        summary,
+        title="rmtlearn demo",
+        notes=[*notes, "The digits are scikit-learn's copy of Alpaydin and Kaynak's (UCI, 1998)."],
+        columns=lambda: [("id", digits.sample_indices_ + 1), ("cluster", digits.labels_)],
+        sections=lambda: [
+            replace(section, title=f"{name.capitalize()}: {section.title.lower()}")
+            for name, model in named.items()
+            for section in cluster_sections(model)[: None if model is digits else 2]
+        ],
+    )
+
+
+def _scores(name: str, ours: "Array", X: "Array", y: "Array", seed: int) -> dict[str, Any]:
+    from sklearn.cluster import KMeans, SpectralClustering
+
+    from rmtlearn._core.partitions import matched_accuracy
+
+    k = max(2, y.max() + 1)
+    spectral = SpectralClustering(k, affinity="nearest_neighbors", random_state=seed)
+    with warnings.catch_warnings(action="ignore"):  # it warns if its graph is in pieces
+        found = {
+            "rmtlearn": ours,
+            "KMeans": KMeans(k, n_init=10, random_state=seed).fit_predict(X),
+            "SpectralClustering": spectral.fit_predict(X),
+        }
+    return {"data": name} | {key: f"{matched_accuracy(y, got):.0%}" for key, got in found.items()}
