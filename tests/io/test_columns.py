@@ -19,6 +19,7 @@ def with_first(name, values):
 def test_ids_keep_their_spelling(read):
     ids = ["007", "1e5", "NA", "é", "1.50", "", "#1", "nan", "-0", "TRUE", "a b", "0x1F"]
     assert read(with_first("id", ids)).ids.tolist() == ids
+    assert read("code,x\n1e5,1\n007,2\nNA,3\né,4\n").ids.tolist() == ids[1::-1] + ids[2:4]
     assert read(with_first("code", ids), id_column="CODE").ids.tolist() == ids
 
 
@@ -111,6 +112,11 @@ def test_spellings_of_dates(read, form):
 )
 def test_dates_as_numbers_and_periods(read, name, values, last):
     assert read(with_first(name, values)).dates[-1] == pd.Timestamp(last)
+
+
+def test_a_date_in_several_columns(read):
+    table = read("Year,Month,x\n2023,11,1\n2023,12,5\n2024,1,2\n")
+    assert (table.X.shape, table.dates[-1]) == ((3, 1), pd.Timestamp("2024-01"))
 
 
 def test_day_or_month_first_is_asked_when_it_matters(read):

@@ -48,11 +48,11 @@ def test_a_sheet_is_read_like_text(read):
         [None, "007", day, 1.25, True],
         [None, 8, day, "2.5", False],
     ]
-    data = workbook(first=rows, second=[["x"], [1], ["oops"], [2]])
+    data = workbook(Sheet1=[["Read me"]], first=rows, second=[["x"], [1], ["oops"], [2]])
     table = read(data, "a.xlsx")
     assert (table.X.tolist(), table.ids.tolist()) == ([[1.25, 1], [2.5, 0]], ["007", "8"])
     assert (table.feature_names.tolist(), table.dates[0]) == (["400", "flag"], day)
-    assert "--sheet chooses another: 'Sheet', 'second'" in " ".join(table.notes)
+    assert "--sheet chooses another: 'Sheet', 'Sheet1', 'second'" in " ".join(table.notes)
     with pytest.raises(ValueError, match=r"'oops'.*line 3"):
         read(data, "a.xlsx", sheet="SECOND")
     with pytest.raises(ValueError, match="no sheet 'third'"):

@@ -39,6 +39,7 @@ FORMS = {
     "a footnote": CLEAN + "\nCopyright 2021, all rights reserved\n",
     "units": CLEAN.replace("z\n", "z\n,kg,m,m\n"),
     "group names above": ",size,size,cost\n" + CLEAN,
+    "pandas' line for the index": CLEAN.replace("id,x,y,z", ",x,y,z\nname,,,"),
     "totals": CLEAN + "Total,5.75,6,1248\n",
     "R's short header": SPACED.removeprefix("id  "),
     "R's short header, with trailing separators": CLEAN.removeprefix("id,").replace("\n", ",\n"),
@@ -73,6 +74,9 @@ def test_every_digit_is_kept(read):
     ("text", "values"),
     [
         ("x\n1.5\n2\n", [1.5, 2]),
+        ("day,x\n1 Jan 2024,5\n2 Jan 2024,7\n", [5, 7]),
+        ("1 Jan 2024 10:00,5.5\n2 Jan 2024 10:00,7\n", [5.5, 7]),
+        ("id x\na 1,5\nb 2,5\n", [1.5, 2.5]),
         ("1.5\n2\n", [1.5, 2]),
         ("Monthly mean flow\n1.5\n2\n3\n", [1.5, 2, 3]),
         ("x\n1,5\n2,25\n3\n", [1.5, 2.25, 3]),
@@ -113,11 +117,34 @@ def test_a_first_row_of_data_is_not_lost(read, text):
     assert table.n_unnamed_columns == 3
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("land,2019,2020,2021\nFr,5,2,1\nDe,3,1,9\nUk,4,4,4\n", ["2019", "2020", "2021"]),
+        ("400 410\n1 .5 .2\n2 .1 .3\n", ["400", "410"]),
+        ("y 400 410 420\na .5 .2 .3 .1\nb .1 .3 .2 .4\n", ["y", "400", "410", "420"]),
+    ],
+)
+def test_numbers_as_names_over_labelled_rows(read, text, names):
+    assert read(text).feature_names.tolist() == names
+
+
+def test_stacked_tables_with_numbers_as_names(read):
+    text = "id,400,410\na,.1,.2\nb,.3,.1\n\nid,500,510\na,.1,.2\nb,.3,.1\n"
+    assert read(text, table=2).feature_names.tolist() == ["500", "510"]
+
+
 def test_a_doubtful_header_is_asked_about(read):
     text = "0,1,2\n1,0,1\n2,2,0\n3,1,1\n"
     with pytest.raises(ValueError, match="--header or --no-header"):
         read(text)
     assert [len(read(text, header=header).X) for header in (True, False)] == [3, 4]
+
+
+def test_a_doubtful_point_is_asked_about(read):
+    with pytest.raises(ValueError, match=r"'1\.200'.*--decimal"):
+        read("x;y\n1.200;3\n4;5.500\n")
+    assert read("x;y\n1.200;3.000\n4.125;5.500\n").X[0, 0] == 1.2
 
 
 def test_a_doubtful_comma_is_asked_about(read):

@@ -23,6 +23,7 @@ _TELLING_ROWS = 8
 _UNIX_2001 = 1e9
 # January 1800, the smallest date that is written as YYYYMM.
 _FIRST_PACKED_DATE = 180001
+_DATE_PARTS = ("year", "month", "day", "hour")
 _DATE_NAME = re.compile(
     r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)([ _.(-].*)?)|.*[a-z]Date"
 )
@@ -111,6 +112,8 @@ class Column:
 
     @cached_property
     def _numeric_dates(self) -> pd.DatetimeIndex | None:
+        if self.name.lower() in _DATE_PARTS and (dates := _dates_in_parts(self.grid)) is not None:
+            return dates
         values = self.values
         if not np.isfinite(values).all() or is_label_name(self.name):
             return None
@@ -140,12 +143,12 @@ class Column:
         whole = (values == values.round()).all()
         if is_label_name(self.name):
             return bool(whole or len(self.words))
+        if whole and not self.place and any(re.match(r"0\d", cell) for cell in self.text[:100]):
+            return self.n_distinct == len(self.text)
         if len(values) < len(self.values):
             return False
         if _CLOCK_NAME.fullmatch(self.name) and len(values) > 2 and _is_sorted(values):
             return True
-        if whole and not self.place and any(re.match(r"0\d", cell) for cell in self.text[:100]):
-            return self.n_distinct == len(values)
         counts = whole and len(values) >= _TELLING_ROWS and (values[1:] == values[:-1] + 1).all()
         return bool(counts and (self.place == 0 or values[0] in (0, 1)))
 
@@ -179,6 +182,18 @@ def numeric_values(column: Column, na_values: Sequence[str]) -> Array:
     if (bad := (kinds == WORD) | ((kinds == NUMBER) & np.isinf(values))).any():
         raise column.stray_word(int(bad.argmax()), "")
     return values
+
+
+def _dates_in_parts(grid: Grid) -> pd.DatetimeIndex | None:
+    """Join the columns year, month and so on, if together they put the rows in order."""
+    columns = {name.lower(): Column(grid, name, place) for place, name in enumerate(grid.names)}
+    parts = {part: columns[part].values for part in _DATE_PARTS if part in columns}
+    if not {"year", "month"} <= set(parts) or not all(
+        (abs(v) < 3000).all() for v in parts.values()
+    ):
+        return None
+    dates = pd.DatetimeIndex(pd.to_datetime(pd.DataFrame({"day": 1, **parts}), errors="coerce"))
+    return dates if _never_turns(dates.to_numpy()) and not dates.hasnans else None
 
 
 def _has_telling_name(name: str) -> bool:

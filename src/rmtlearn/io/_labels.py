@@ -45,7 +45,9 @@ def read_numeric_labels(path: Source, ids: Iterable[object], column: str | None 
     """`read_labels` for values to predict: floats, with NaN where the file gives none."""
     text = np.array([label or "" for label in read_labels(path, ids, column)], object)
     name = source_name(path)
-    values, kinds = parse_text(text, choose_decimal([pa.array(text, pa.large_string())], ";", name))
+    values, kinds = parse_text(
+        text, choose_decimal([pa.array(text, pa.large_string())], None, name)
+    )
     if (bad := (kinds == WORD) | np.isinf(values)).any():
         cell, row = quoted(text[bad][0]), bad.argmax() + 1
         raise ValueError(f"{name} has {cell} where a number should be, for row {row}.")

@@ -16,7 +16,7 @@ from rmtlearn.io._columns import (
 )
 from rmtlearn.io._grid import Grid
 from rmtlearn.io._lookup import column_named, columns_named, features_like, places_without
-from rmtlearn.io._names import is_label_name, is_unnamed
+from rmtlearn.io._names import is_id_name, is_label_name, is_unnamed
 from rmtlearn.io._options import Options
 
 
@@ -76,7 +76,8 @@ def choose_id(candidates: list[Column], features: Array) -> Column | None:
     def rank(column: Column) -> tuple[bool, ...]:
         leads = column.place is None or not len(features) or column.place < features[0]
         repeats = column.n_distinct < len(column.text)
-        return repeats, not is_label_name(column.name), not leads, column.nature == INDEX
+        by_name = not is_id_name(column.name), not is_label_name(column.name)
+        return repeats, *by_name, not leads, column.nature == INDEX
 
     return min(filter(_can_identify, candidates), key=rank, default=None)
 

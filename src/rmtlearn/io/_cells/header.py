@@ -25,10 +25,14 @@ def is_numeric_header(rows: Rows, body: Array, width: int, options: Options, nam
     below = below[rows.sizes[below] >= width]
     if not len(below):
         return False
-    if rows.sizes[body[0]] < width:
-        return rows.sizes[body[0]] == width - 1 and rows.kinds[rows.starts[below[0]]] == WORD
-    (first,), (kinds,) = rows.rectangle(body[:1], width)
     values, kinds_below = rows.rectangle(below, width)
+    (first,), (kinds,) = rows.rectangle(body[:1], min(width, rows.sizes[body[0]]))
+    if len(first) < width:  # R gives the row names no name
+        if len(first) < width - 1 or not _labels_rows(values, kinds_below):
+            return False
+        if kinds[0] == NUMBER and first[0] != values[0, 0] - 1:
+            return True
+        values, kinds_below = values[:, 1:], kinds_below[:, 1:]
     cells = rows.text(body[0])
     if _names_a_column(cells, kinds, rows.text(below[0])[0], options):
         return True
@@ -37,7 +41,7 @@ def is_numeric_header(rows: Rows, body: Array, width: int, options: Options, nam
     numeric = 2 * (kinds_below == NUMBER).sum(axis=0) > (kinds_below != EMPTY).sum(axis=0)
     shared = numeric & (kinds == NUMBER)
     chance = _ODD_ROW ** int((numeric & (kinds == WORD)).sum())
-    chance *= _chance_as_data(first[shared], values[:, shared])
+    chance *= _chance_as_data(first[shared], values[:, shared], is_titled=kinds[0] == WORD)
     if _SURELY_NAMES <= chance < _SURELY_DATA:
         raise ValueError(
             f"Line {rows.lines[body[0]]} of {name} ({listed(cells)}) may be column names or "
@@ -67,7 +71,7 @@ def _labels_rows(values: Array, kinds: Array) -> bool:
     return bool((kinds[:, 0] == WORD).all() or (np.diff(values[:, 0]) == 1).all())
 
 
-def _chance_as_data(first: Array, below: Array) -> float:
+def _chance_as_data(first: Array, below: Array, is_titled: bool) -> float:
     """How likely a row like the others is to be as ordered, as round and as far off as `first`."""
     if (
         len(first) < 2
@@ -82,13 +86,20 @@ def _chance_as_data(first: Array, below: Array) -> float:
     if whole:
         rounder = ((below == below.round()) | np.isnan(below)).sum(axis=0)
         chance *= np.prod((rounder + 1) / (len(below) + 1))
-    if len(first) > 2 and (first == np.arange(len(first))).all():
+    counts = len(first) > 2 and (np.diff(first) == 1).all() and (first[0] == 0 or is_titled)
+    if counts or (
+        ordered and whole and _are_years(first).all() and _are_years(below).mean() < 1 / 3
+    ):
         chance *= _ODD_ROW
     low, high = np.fmin.reduce(below), np.fmax.reduce(below)
     far_off = np.abs(first - (low / 2 + high / 2)) > 2 * (high - low)
     if (ordered or whole) and len(below) > 2 and far_off.mean() > 0.9:
         chance *= (len(below) + 1.0) ** -min(len(first), 4)
     return float(chance)
+
+
+def _are_years(values: Array) -> Array:
+    return (values >= 1950) & (values < 2050)
 
 
 def _is_ordered(rows: Array) -> Array:

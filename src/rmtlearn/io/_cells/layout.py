@@ -7,6 +7,7 @@ import numpy as np
 from rmtlearn._core.typing import Array
 from rmtlearn.io._cells.numbers import WORD
 from rmtlearn.io._cells.rows import Rows
+from rmtlearn.io._names import is_label_name
 from rmtlearn.io._options import Options
 
 _TABLES_SHOWN = 10
@@ -150,6 +151,11 @@ def _rows_attached(rows: Rows, gap: Array, data_row: int) -> int:
 
 def _repeats_of(rows: Rows, header: int) -> Array:
     """Mark the later rows that repeat the first row of a table, and do not follow data at once."""
+    names = rows.text(header)
+    if rows.n_numbers[header] and is_label_name(names[0]):
+        same = (rows.n_numbers > 0) & (np.arange(len(rows.sizes)) > header)
+        same[same] = rows.spelling.at(rows.starts[same]) == names[0]
+        return same & np.r_[False, rows.n_numbers[:-1] == 0]
     same = (rows.n_words == rows.n_words[header]) & (rows.n_numbers == rows.n_numbers[header])
     same &= rows.n_filled == rows.n_filled[header]
     same &= (rows.extents == rows.extents[header]) & (np.arange(len(same)) > header)
@@ -157,7 +163,6 @@ def _repeats_of(rows: Rows, header: int) -> Array:
         last_cells = rows.starts + rows.extents[header] - 1
         same[same] = rows.values[last_cells[same]] == rows.values[last_cells[header]]
         same &= np.r_[False, rows.n_numbers[:-1] == 0]
-    names = rows.text(header)
     same[same] = [rows.text(row) == names for row in np.flatnonzero(same).tolist()]
     # Among few distinct numbers, a row of data may well equal the first.
     return same & (len(set(names)) == len(names) > 2 or not rows.n_numbers[header])

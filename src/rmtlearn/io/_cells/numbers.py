@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -34,30 +34,33 @@ def number_pattern(decimal: str) -> str:
     mark, other = (r"\.", ",") if decimal == "." else (",", r"\.")
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{other}|{_SPACE})[0-9]{{3}})+)"
     digits = rf"(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][+-]?[0-9]+)?"
-    return rf"^[+−-]?(?:(?:{_CURRENCY} ?)?{digits}(?:{_SPACE}?{_CURRENCY})?|(?i:inf(?:inity)?))$"
+    opening = rf"(?:[+−-]?(?:{_CURRENCY} ?)?|{_CURRENCY} ?[−-])"
+    return rf"^(?:{opening}{digits}(?:{_SPACE}?{_CURRENCY})?|[+-]?(?i:inf(?:inity)?))$"
 
 
 ANY_NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}")
 
 
-def choose_decimal(blocks: Iterable[pa.Array], separator: str | None, name: str) -> str:
-    """The mark that makes numbers of more cells, in the first block that has such a mark."""
-    blocks = list(blocks)
-    if not any(_holds(cells, b",") for cells in blocks):
+def choose_decimal(blocks: Sequence[pa.Array], separator: str | None, name: str) -> str:
+    """The mark that makes numbers of more cells, in the first block that tells the two apart."""
+    has_commas, is_european = any(_holds(cells, b",") for cells in blocks), separator == ";"
+    if not has_commas and not is_european:
         return "."
-    doubtful = None
+    doubtful: list[str] = []
     for cells in blocks:
         point, comma = (_matches(cells, number_pattern(mark)) for mark in ".,")
         if lead := int(comma.sum() - point.sum()):
             return "," if lead > 0 else "."
-        either = cells.filter(point & comma & _matches(cells, ","))
-        doubtful = doubtful or (either[0].as_py() if len(either) else None)
-    if doubtful and separator != ";":
-        raise ValueError(
-            f"In {name}, the comma in {doubtful!r} may mark decimals or thousands. "
-            "Say which with --decimal , or --decimal ."
-        )
-    return "," if doubtful else "."
+        marked = _matches(cells, "[.,]" if is_european else ",")
+        doubtful += cells.filter(point & comma & marked)[:1].to_pylist()
+    if not doubtful or (is_european and "," in doubtful[0]):
+        return "," if doubtful else "."
+    if not any(_matches(cells, "^-?[0-9]+$").any() for cells in blocks) and "." in doubtful[0]:
+        return "."  # three decimals throughout; among thousands, some number would be smaller
+    raise ValueError(
+        f"In {name}, the mark in {doubtful[0]!r} may set apart decimals or thousands. "
+        "Give the decimal mark: --decimal , or --decimal ."
+    )
 
 
 def parse_cells(

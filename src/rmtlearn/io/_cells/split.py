@@ -1,8 +1,7 @@
-"""Find the separator of a text file, and cut the text into cells."""
+"""Cut text into cells."""
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,12 +11,7 @@ import pyarrow.compute as pc
 
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import ANY_NUMBER
 
-# In order of preference.
-_SEPARATORS = "\t;|, "
-_SAMPLED_LINES = 20
-_SAMPLED_CHARACTERS = 1000
 # Text is cut up a block at a time, so that the working copies stay small.
 _BLOCK_CHARACTERS = 2**21
 _BYTES_PER_CELL = 40
@@ -37,17 +31,6 @@ class Block(NamedTuple):
         return cls(pc.utf8_trim_whitespace(nested.flatten()), _sizes(nested), lines)
 
 
-def choose_separator(text: str, decimal: str | None) -> str:
-    """The separator that cuts the most numbers out of a sample of the lines."""
-    lines = _sample_lines(text)
-    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
-    if all(map(ANY_NUMBER.match, lines[1:])) and (decimal == "," or "," not in lines[0]):
-        present = [mark for mark in present if mark != ","]  # one column, with decimal commas
-    if " " in present and all(ANY_NUMBER.match(line) and " " not in line for line in lines[-3:]):
-        present.remove(" ")  # one column, under a name of several words
-    return max(present, key=lambda mark: _merit(lines, mark), default="\t")
-
-
 def split_text(text: str, separator: str, name: str) -> Iterator[Block]:
     """Yield the rows of the text in blocks. The separator " " stands for any run of blanks."""
     head = text[:_BLOCK_CHARACTERS]
@@ -61,33 +44,6 @@ def split_text(text: str, separator: str, name: str) -> Iterator[Block]:
         block = _split_plain(part, separator) or _split_quoted(part, separator, name, first_line)
         yield block._replace(lines=block.lines + first_line)
         first_line += len(block.lines) if '"' not in part else part.count("\n") + 1
-
-
-def _sample_lines(text: str) -> list[str]:
-    """The first lines and some from all over the file, cut short, in the file's order."""
-    starts = [0]
-    while len(starts) < _SAMPLED_LINES and (start := text.find("\n", starts[-1]) + 1):
-        starts.append(start)
-    spread = range(0, len(text), len(text) // _SAMPLED_LINES + 1)
-    starts += [text.rfind("\n", 0, place) + 1 for place in spread]
-    lines = (text[at : at + _SAMPLED_CHARACTERS].partition("\n")[0] for at in sorted(set(starts)))
-    return [line.strip(" ") for line in lines if line.strip()] or [""]
-
-
-def _merit(lines: list[str], separator: str) -> tuple[int, ...]:
-    """Rank by the numbers in the lines of the usual width, then by those lines, then few words."""
-    numbers, words, widths = Counter[int](), Counter[int](), Counter[int]()
-    for line in lines:
-        line = line.replace("\t", " ") if separator == " " else line
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        width = len(cells) if len(line) < _SAMPLED_CHARACTERS / 2 else 0
-        found = sum(bool(ANY_NUMBER.match(cell.strip())) for cell in cells)
-        if len(cells) > 1:
-            numbers[width] += found
-            words[width] += len(cells) - found
-            widths[width] += 1
-    rare_in_cells = separator not in ", "
-    return max(((numbers[w], rare_in_cells, widths[w], -words[w]) for w in widths), default=(0,))
 
 
 def _parts(text: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Turn the rows of a text file or a sheet into a grid, and say what was passed over."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,15 +8,13 @@ from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.io._cells.header import is_numeric_header
 from rmtlearn.io._cells.layout import Layout, choose_table, usual_size
-from rmtlearn.io._cells.numbers import EMPTY, NUMBER, WORD, choose_decimal
+from rmtlearn.io._cells.margins import without_margins
+from rmtlearn.io._cells.numbers import EMPTY, WORD, choose_decimal
 from rmtlearn.io._cells.rows import Rows
 from rmtlearn.io._cells.split import Block
 from rmtlearn.io._grid import Grid
 from rmtlearn.io._options import Options
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|mean|average|moyenne|gesamt", re.IGNORECASE)
-# Totals are often rounded for display.
-_TOTAL_TOLERANCE = 0.01
 _SPANS_SHOWN = 4
 
 
@@ -26,7 +23,7 @@ def grid_of_cells(
 ) -> Grid:
     """Find the table among the cells. `separator` is None for a sheet."""
     blocks = list(blocks)
-    decimal = options.decimal or choose_decimal((b.cells for b in blocks), separator, name)
+    decimal = options.decimal or choose_decimal([b.cells for b in blocks], separator, name)
     rows = Rows.of(blocks, decimal, options)
     layout, n_tables = choose_table(rows, options, name)
     size = usual_size(rows, layout.body)
@@ -36,9 +33,7 @@ def grid_of_cells(
     width = len(names) if names else width
     _refuse_ragged(rows, body, width, name)
     values, kinds = rows.rectangle(body, width)
-    kept = (
-        slice(None) if options.transpose else _without_units_and_totals(rows, body, values, kinds)
-    )
+    kept = slice(None) if options.transpose else without_margins(rows, body, values, kinds)
     body, values, kinds = body[kept], values[kept], kinds[kept]
 
     columns = np.arange(width)
@@ -113,26 +108,6 @@ def _ragged(rows: Rows, row: int, width: int, name: str, more: str) -> ValueErro
         f"{name} has ragged rows: line {rows.lines[row]} has {count_of(rows.sizes[row], 'cell')}, "
         f"and the table has {count_of(width, 'column')}. {more}".strip()
     )
-
-
-def _without_units_and_totals(rows: Rows, body: Array, values: Array, kinds: Array) -> slice:
-    """Pass over a first row of units, and a last row that is called a total and is one."""
-    if len(body) < 3:
-        return slice(None)
-    has_units = (
-        not rows.n_numbers[body[0]] and ((kinds[0] == WORD) & (kinds[1] == NUMBER)).sum() > 1
-    )
-    has_total = False
-    if any(map(_TOTAL.fullmatch, rows.text(body[-1])[:3])) and rows.n_numbers[body[-1]]:
-        given = kinds[-1] == NUMBER
-        with np.errstate(all="ignore"):
-            sums = np.nansum(values[:-1, given], axis=0)
-            means = sums / (kinds[:-1, given] == NUMBER).sum(axis=0)
-        has_total = any(
-            np.isclose(values[-1, given], figures, _TOTAL_TOLERANCE, _TOTAL_TOLERANCE).mean() > 0.5
-            for figures in (sums, means)
-        )
-    return slice(int(has_units), len(body) - has_total)
 
 
 def _notes(

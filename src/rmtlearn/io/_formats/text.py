@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from rmtlearn.io._cells.split import Block, choose_separator, split_text
+from rmtlearn.io._cells.separator import choose_separator
+from rmtlearn.io._cells.split import Block, split_text
 from rmtlearn.io._cells.table import grid_of_cells
 from rmtlearn.io._grid import Grid
 from rmtlearn.io._matrix_market import is_matrix_market, parse_matrix_market

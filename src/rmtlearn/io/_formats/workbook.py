@@ -22,27 +22,19 @@ _BYTES_PER_CELL = 150
 
 
 def read_workbook(data: bytes, options: Options, name: str) -> Grid:
-    """Read the sheet that is asked for, or the first visible one that is not empty."""
+    """Read the sheet that is asked for, or the first visible one that holds numbers."""
     if data.startswith(b"PK"):
         _require_room_for_sheets(open_archive(data, name), name)
     with parsing(name, "a workbook (any other zip archive must be unpacked first)"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    for title in (
+    titles = (
         visible if options.sheet is None else [_find_sheet(book.sheet_names, options.sheet, name)]
-    ):
-        with parsing(name, "a workbook"):
-            sheet = book.get_sheet_by_name(title)
-            rows = sheet.to_python()
-        if rows and sheet.start:
-            break
-    else:
-        raise ValueError(
-            f"{name} is empty." if options.sheet is None else f"That sheet of {name} is empty."
-        )
+    )
+    title, first_line, rows = _first_with_numbers(book, titles, name)
     mark = options.decimal or "."
     cells = [[_spell(cell, mark) for cell in row] for row in rows]
-    block = Block.of(cells, sheet.start[0] + 1 + np.arange(len(rows)))
+    block = Block.of(cells, first_line + np.arange(len(rows)))
     others = [other for other in visible if other != title]
     choice = f"Sheet {quoted(title)} was read; --sheet chooses another: {listed(others)}."
     try:
@@ -50,6 +42,24 @@ def read_workbook(data: bytes, options: Options, name: str) -> Grid:
     except ValueError as error:
         raise ValueError(f"{error} {choice}" if others else str(error)) from error
     return grid.noting(choice) if others and options.sheet is None else grid
+
+
+def _first_with_numbers(
+    book: CalamineWorkbook, titles: list[str], name: str
+) -> tuple[str, int, list[list[Any]]]:
+    """The title, first line and rows of a sheet. One of text alone is the last resort."""
+    filled = []
+    for title in titles:
+        with parsing(name, "a workbook"):
+            sheet = book.get_sheet_by_name(title)
+            rows = sheet.to_python()
+        if rows and sheet.start:
+            filled.append((title, sheet.start[0] + 1, rows))
+            if sum(any(isinstance(cell, float | int) for cell in row) for row in rows) > 1:
+                return filled[-1]
+    if not filled:
+        raise ValueError(f"There is nothing to read in {name}: its sheet is empty.")
+    return filled[0]
 
 
 def _find_sheet(titles: list[str], wanted: str, name: str) -> str:
