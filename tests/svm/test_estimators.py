@@ -212,6 +212,12 @@ def test_a_wavy_target_is_not_called_noise():
     )
 
 
+def test_a_checkerboard_is_learnt_although_wide_kernels_see_nothing():
+    X = np.random.default_rng(0).uniform(0, 6, (1000, 2))
+    y = np.floor(X).sum(axis=1) % 2
+    assert LSSVMClassifier(random_state=0).fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.8
+
+
 def test_a_constant_target_is_predicted_exactly():
     model = LSSVMRegressor().fit(mixture()[0], np.full(80, 3.0))
     assert_array_equal(model.predict(mixture(seed=1)[0]), 3)

@@ -33,7 +33,8 @@ def permutation_p_value(
     hat matrix; each is standardised over the orders, and the largest counts.
     """
     values, sources = _shuffles(targets, groups, rng)
-    fits = np.hstack([_fits(path, values, sources) for path in paths])
+    # The cube root evens out the tails, or a statistic of few degrees of freedom drowns the others.
+    fits = np.cbrt(np.hstack([_fits(path, values, sources) for path in paths]))
     # The floor keeps a statistic that no order changes from turning its rounding into evidence.
     spread = fits.std(axis=0) + 1e-3 * np.abs(fits).max(axis=0) + np.finfo(float).tiny
     strongest = ((fits - fits.mean(axis=0)) / spread).max(axis=1)

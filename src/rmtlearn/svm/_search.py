@@ -1,6 +1,7 @@
 """Choose a view, a width and a ridge by exact leave-one-out on a sample of the rows."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from operator import attrgetter
 
 import numpy as np
@@ -27,8 +28,8 @@ _TIE = 1e-3
 # gamma = 2^octave / median squared distance. Wide kernels all tend to the linear one, so the walk
 # that way takes longer steps.
 _OCTAVE_STEPS, _MAX_OCTAVE, _MIN_GAIN = (1, -2), 6, 5e-3
-# In few dimensions, a kernel of the median width is too wide to see a wavy target.
-_NARROW = 16
+# In few dimensions, a kernel of the median width is too wide to see a wavy target at all.
+_NARROW_OCTAVE, _NARROWED_VIEWS = 4, ("rbf", "scaled")
 # Embedded rows have distances of order 1; below this, two of them differ only by rounding.
 _SAME_ROW = 1e-12
 
@@ -62,12 +63,16 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Search:
-    """Every kernel tried, the first one's exponent gamma·d, and the sample's targets and groups."""
+    """Every kernel tried, and the targets and groups of the rows it was tried on."""
 
-    candidates: list[Candidate]
-    exponent: Array
+    starts: list[Candidate]
+    refinements: list[Candidate]
     targets: Array
     groups: Array | None
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list({(c.name, c.octave): c for c in self.starts + self.refinements}.values())
 
     @property
     def best(self) -> Candidate:
@@ -79,13 +84,12 @@ class Search:
         return [candidate.predictions for candidate in self.candidates]
 
     def p_value(self, rng: np.random.Generator) -> float:
-        """Test with each view's first width and one narrow one; the targets led to the others."""
-        paths = [candidate.path for candidate in self.candidates if candidate.octave == 0]
-        paths.append(RidgePath.of_kernel(np.exp(-_NARROW * self.exponent)))
+        """Test with the starting kernels only: the targets led to the others."""
+        paths = [candidate.path for candidate in self.starts]
         return permutation_p_value(paths, self.targets, rng, self.groups)
 
     def tuning_path(self) -> TuningPath:
-        names = [f"{c.name}, gamma × {2.0**c.octave:.2g}" for c in self.candidates]
+        names = [f"{c.name}, gamma × {Fraction(2) ** c.octave}" for c in self.candidates]
         return TuningPath(
             setting=np.repeat(names, [len(c.alphas) for c in self.candidates]),
             alpha=np.concatenate([c.alphas for c in self.candidates]),
@@ -137,12 +141,25 @@ class _Trial:
             given = self.gamma and self.gamma / view.gamma_unit
             gamma = given or (1 / float(np.median(apart)) if len(apart) else 1.0)
             firsts.append(self._evaluate(name, distances[name], gamma, 0))
-        tried = list(firsts)
-        if self.gamma is None:
-            few = len(self.targets) <= _FEW_ROWS
-            for first in firsts if few else [min(firsts, key=attrgetter("loss"))]:
-                tried += self._walk(first, distances[first.name])
-        return Search(tried, firsts[0].gamma * distances[firsts[0].name], self.targets, self.groups)
+        if self.gamma is not None:
+            return Search(firsts, [], self.targets, self.groups)
+        narrow = []
+        if not is_overwhelming(1 - min(first.loss for first in firsts), self._n_independent):
+            narrow = [
+                self._evaluate(
+                    c.name, distances[c.name], c.gamma * 2**_NARROW_OCTAVE, _NARROW_OCTAVE
+                )
+                for c in firsts
+                if c.name in _NARROWED_VIEWS
+            ]
+        best = min(firsts + narrow, key=attrgetter("loss"))
+        origins = {c.name: c for c in [*(firsts if len(self.targets) <= _FEW_ROWS else []), best]}
+        walked = [step for name, c in origins.items() for step in self._walk(c, distances[name])]
+        return Search(firsts + narrow, walked, self.targets, self.groups)
+
+    @property
+    def _n_independent(self) -> int:
+        return len(self.targets) if self.groups is None else self.groups.max() + 1
 
     def _walk(self, first: Candidate, distances: Array) -> list[Candidate]:
         """Narrow the kernel while that pays; if it does not, widen it."""
