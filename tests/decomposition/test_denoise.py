@@ -98,6 +98,14 @@ def test_scaled_noise_is_removed_better_once_equalised():
     assert errors[0] < errors[1] / 3
 
 
+def test_scaled_noise_over_a_decaying_signal_is_removed_and_warned_of():
+    signal = decaying_signal(300, 200, noise=0)[1]
+    X = signal + make_spiked(300, 200, strengths=[], column_spread=0.5, row_spread=0.5, random_state=2)[0]
+    with pytest.warns(TrustWarning, match="hard to tell from fine detail"):
+        denoised = SpikedPCA().fit(X).denoise(X)
+    assert error(denoised, signal) < 0.25 * error(X, signal)
+
+
 def test_a_fixed_number_of_components_limits_the_result():
     X, _ = decaying_signal(100, 60, noise=0.3)
     pca = SpikedPCA(2).fit(X)

@@ -1,4 +1,5 @@
 import json
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from scipy.spatial.distance import pdist
 
 from rmtlearn.datasets import make_correlated_noise, make_spiked
 from rmtlearn.diagnostics import inspect
+
+PACKAGES = ["cluster", "covariance", "decomposition", "linear_model", "svm"]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +42,12 @@ def test_rows_of_very_different_sizes_call_for_a_robust_estimator():
     assert found.distance_excess > 1.5
     assert found.suggestions["covariance"] == "RobustCovariance"
     assert "scale the rows" in " ".join(found.summary().details)
+
+
+@pytest.mark.parametrize("X", [make_spiked(row_spread=1, random_state=0)[0], make_spiked(random_state=0)[0]])
+def test_every_suggestion_is_an_estimator_of_the_library(X):
+    known = {name for package in PACKAGES for name in import_module(f"rmtlearn.{package}").__all__}
+    assert set(inspect(X).suggestions.values()) <= known
 
 
 def test_it_prints_as_its_summary():

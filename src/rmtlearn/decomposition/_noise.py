@@ -24,6 +24,8 @@ _LEVERAGE_MARGIN = 1e-12
 # Equalising always flattens a spectrum somewhat, and mistakes detail for noise where it does. The
 # plain table is preferred while its floor is at least this share as clear.
 _PLAIN_PREFERENCE = 0.5
+# A floor cannot be fitted to fewer than about twenty eigenvalues.
+_MIN_ROWS_TO_HALVE = 40
 # With fewer rows to a column, sampling error hides what refining the scales would correct.
 _TALL = 2
 _REFINING_STEPS = 8
@@ -52,7 +54,16 @@ class NoiseFit:
     def floor(self) -> NoiseFloor:
         if self.test.is_white or self.variance_is_known:
             return NoiseFloor(self.test.variance, self.test.variance)
-        return noise_floor(self.table.eigenvalues, self.table.n, self.table.p)
+        whole = _floor_of(self.table)
+        if not self.equalised or self.table.n < _MIN_ROWS_TO_HALVE:
+            return whole
+        # Equalising swells the signal of quiet rows, which hides the floor. The noisier rows show
+        # it better, and hold most of the error.
+        weights = self.table.row_weights.copy()
+        weights[np.argsort(weights)[len(weights) // 2 :]] = 0
+        half = self.table.reweighted(self.table.column_weights, weights)
+        lower = _floor_of(half).lower if len(half.eigenvalues) else 0.0
+        return NoiseFloor(min(lower, whole.upper), whole.upper)
 
     @property
     def law(self) -> Any:
@@ -91,7 +102,7 @@ def fit_any_noise(plain: ScaledTable, significance: float) -> NoiseFit:
     if white.test.is_white:
         # A component that equalising removes was one noisy row, column or cell.
         return white if white.test.rank <= scaled.test.max_rank else scaled
-    if scaled.test.is_white or white.floor.clarity <= _PLAIN_PREFERENCE * scaled.floor.clarity:
+    if scaled.test.is_white or white.floor.clarity <= _PLAIN_PREFERENCE * _floor_of(table).clarity:
         return scaled
     return NoiseFit(plain, against_any_noise(plain, significance)).capped(scaled.test)
 
@@ -132,6 +143,10 @@ def _refined(fit: NoiseFit, significance: float) -> NoiseFit:
         if count_detached(table.eigenvalues) < fit.test.rank:
             break  # the spectrum decays smoothly, and no scales will make it white
     return fit
+
+
+def _floor_of(table: ScaledTable) -> NoiseFloor:
+    return noise_floor(table.eigenvalues, table.n, table.p)
 
 
 def _weights(leverages: Array, variances: Array | float) -> Array:

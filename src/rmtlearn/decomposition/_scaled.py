@@ -26,7 +26,7 @@ def is_wide(X: Matrix) -> bool:
 
 @dataclass(frozen=True)
 class ScaledTable:
-    """The matrix (X − mean) · column weight · row weight. A constant column has weight 0.
+    """The matrix (X − mean) · column weight · row weight. Weight 0 sets a row or column aside.
 
     `tall` is X, or its transpose if `wide`. What is kept in memory is one number for each row and
     each column, and the Gram matrix of the shorter side.
@@ -64,10 +64,10 @@ class ScaledTable:
     def varying(self) -> Array:
         return self.column_weights > 0
 
-    @property
+    @cached_property
     def n(self) -> int:
         """The degrees of freedom that centring leaves the rows."""
-        return len(self.row_weights) - 1
+        return int(np.count_nonzero(self.row_weights)) - 1
 
     @cached_property
     def p(self) -> int:

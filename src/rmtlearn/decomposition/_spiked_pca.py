@@ -25,7 +25,7 @@ from rmtlearn.decomposition._noise import NoiseFit, fit_any_noise, fit_white_noi
 from rmtlearn.decomposition._scaled import ScaledTable, is_wide
 from rmtlearn.decomposition._shrinkage import debias, denoising_error
 from rmtlearn.decomposition._summary import summarise
-from rmtlearn.decomposition._trust import check_denoising, check_fit
+from rmtlearn.decomposition._trust import check_fit, doubt_about_denoising
 
 
 class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -37,7 +37,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     With m the shorter side of X, `fit` takes O(n·p·m) time, and memory for a few m × m matrices
     and the components. Sparse input, memory maps and Dask arrays are read by blocks along their
-    longer side, in about seven passes.
+    longer side, in five to ten passes.
 
     Parameters
     ----------
@@ -176,7 +176,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if not is_lazy(checked):
             needed = 8 * checked.shape[0] * checked.shape[1]
             require_memory(needed, "The denoised table", "Pass fewer rows, or a Dask array.")
-        check_denoising(self._noise_floor)
+        if self._denoising_doubt:
+            caution(self._denoising_doubt)
         progress("Removing the noise")
         denoised = self._denoiser(checked)
         return type(X)(denoised, X.index, X.columns) if hasattr(X, "iloc") else denoised
@@ -226,7 +227,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.row_scale_ = 1 / table.row_weights
         self.denoised_eigenvalues_ = self._denoiser.shrink(table.eigenvalues)
         self.noise_law_ = fit.law
-        self._noise_floor, self._n_varying, self._n_significant = fit.floor, table.p, test.rank
+        self._n_varying, self._n_significant = table.p, test.rank
+        self._denoising_doubt = doubt_about_denoising(fit)
 
     @property
     def _n_features_out(self) -> int:

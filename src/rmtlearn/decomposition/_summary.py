@@ -81,11 +81,11 @@ def _reliability(pca: "SpikedPCA") -> str:
             "Ordinary PCA would still return components, but another sample would give other "
             "ones. A weak signal may show with more rows."
         )
-    weak = int(np.sum(pca.reliability_ < _UNRELIABLE))
+    weak = pca.reliability_.min() < _UNRELIABLE
     return (
         "Reliability is the share of a component that lies along the true ones: 1 is exact, and 0 "
         f"is noise. The lowest here is {pca.reliability_.min():.2f}"
-        + (f"; read the loadings of the {weak} under {_UNRELIABLE} with care" if weak else "")
+        + (f"; under {_UNRELIABLE}, a component's loadings are mostly noise" if weak else "")
         + ". It is too hopeful if rows depend on each other or drift over time."
     )
 
@@ -93,6 +93,8 @@ def _reliability(pca: "SpikedPCA") -> str:
 def _denoising(pca: "SpikedPCA") -> str:
     if pca.noise_model_ == "none":
         return ""
+    if not pca.noise_variance_:
+        return "The spectrum shows no floor of noise, so denoising shrinks no component."
     share = min(pca.noise_variance_ * pca._n_varying / pca._total_variance, 1)
     text = (
         f"Denoising takes the noise to have variance {pca.noise_variance_:.3g} in an average cell, "

@@ -5,7 +5,6 @@ import numpy as np
 from rmtlearn._core.messages import caution
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.decomposition._floor import NoiseFloor
 from rmtlearn.decomposition._noise import NoiseFit
 from rmtlearn.decomposition._scaled import ScaledTable
 
@@ -39,12 +38,22 @@ def check_fit(plain: ScaledTable, fit: NoiseFit, fingerprints: Array) -> None:
         )
 
 
-def check_denoising(floor: NoiseFloor) -> None:
-    """Warn if the noise that is about to be removed cannot be told from fine detail."""
-    if floor.lower < _CLEAR_FLOOR * floor.upper:
-        caution(
-            "The noise is hard to tell from fine detail: its variance could be anything up to "
-            f"{floor.upper:.3g}, and {floor.variance:.3g} was assumed. If it is under half of "
-            "that, denoising loses more than it gains. If you know the variance, give it "
-            "(noise_variance, or --noise-variance)."
-        )
+def doubt_about_denoising(fit: NoiseFit) -> str:
+    """The caution that `denoise` owes, or "" if the level of the noise is clear.
+
+    It is never clear with both scales and weak structure: a column's own detail then looks exactly
+    like more noise.
+    """
+    floor = fit.floor
+    if fit.name != "correlated" or (floor.clarity >= _CLEAR_FLOOR and not fit.equalised):
+        return ""
+    assumed = (
+        f"Its variance was taken to be {floor.variance:.3g}; if it is under half of that, "
+        "denoising loses more than it gains."
+        if floor.variance
+        else f"Its variance may be anything under {floor.upper:.3g}, so no component was shrunk."
+    )
+    return (
+        f"The noise is hard to tell from fine detail. {assumed} If you know the variance, give it "
+        "(noise_variance, or --noise-variance)."
+    )

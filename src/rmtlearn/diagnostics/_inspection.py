@@ -14,9 +14,9 @@ _CLASSICAL_RATIO, _WIDE_RATIO = 0.01, 10.0
 # Half as much again as Gaussian data give: 1 for the distances, and 3 for the kurtosis.
 _MAX_DISTANCE_EXCESS, _MAX_KURTOSIS = 1.5, 4.5
 _REGIMES = {
-    "classical": "rows far outnumber columns, so classical statistics hold",
-    "proportional": "too few rows for classical statistics, which is what rmtlearn is for",
-    "wide": "columns far outnumber rows, so only strong structure can be seen",
+    "classical": "Rows far outnumber columns, so classical statistics hold.",
+    "proportional": "There are too few rows to a column for classical statistics to hold.",
+    "wide": "Columns far outnumber rows, so only strong structure can be seen.",
 }
 
 
@@ -94,11 +94,12 @@ class Inspection:
         facts = {name: of_pca[name] for name in [*shared, "noise_model", "noise_edge"]}
         facts |= {name: getattr(self, name) for name in [*own, "kurtosis", "heavy_tailed"]}
         verdict = (
-            f"{count_of(facts['n_samples'], 'row')} and {count_of(facts['n_features'], 'column')}: "
-            f"{_REGIMES[self.regime]}. {describe_signal(self.pca)} "
-            f"The tails are {'heavy' if self.heavy_tailed else 'not heavy'}."
+            f"{count_of(facts['n_samples'], 'row')} and {count_of(facts['n_features'], 'column')}, "
+            f"with {count_of(self.n_components, 'real component')} and "
+            f"{'' if self.heavy_tailed else 'no '}heavy tails."
         )
-        details = [self._shape(), describe_noise(self.pca), self._tails()]
+        signal = f"{describe_signal(self.pca)} {describe_noise(self.pca)}"
+        details = [self._shape(), signal, self._tails()]
         advice = Listing("suggestions", "Which estimator suits this table", self._advice())
         listings = [advice, list_components(self.pca)]
         return Summary(verdict, details, self.pca._cautions, facts, listings)
@@ -116,9 +117,10 @@ class Inspection:
     def _shape(self) -> str:
         singular = ", and the sample covariance has no inverse" * (self.ratio > 1)
         return (
-            f"At this shape, pure noise has a top eigenvalue {(1 + self.ratio**0.5) ** 2:,.1f} "
-            f"times its true variance{singular}. Distances between rows behave as if there were "
-            f"{self.effective_dimension:,.0f} independent columns of equal size."
+            f"{_REGIMES[self.regime]} At this shape, the top component of pure noise would show "
+            f"{(1 + self.ratio**0.5) ** 2:,.1f} times its true variance{singular}. Distances "
+            f"between rows behave as if there were {self.effective_dimension:,.0f} independent "
+            "columns of equal size."
         )
 
     def _tails(self) -> str:
