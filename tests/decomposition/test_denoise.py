@@ -100,7 +100,10 @@ def test_scaled_noise_is_removed_better_once_equalised():
 
 def test_scaled_noise_over_a_decaying_signal_is_removed_and_warned_of():
     signal = decaying_signal(300, 200, noise=0)[1]
-    X = signal + make_spiked(300, 200, strengths=[], column_spread=0.5, row_spread=0.5, random_state=2)[0]
+    X = (
+        signal
+        + make_spiked(300, 200, strengths=[], column_spread=0.5, row_spread=0.5, random_state=2)[0]
+    )
     with pytest.warns(TrustWarning, match="hard to tell from fine detail"):
         denoised = SpikedPCA().fit(X).denoise(X)
     assert error(denoised, signal) < 0.25 * error(X, signal)

@@ -44,7 +44,9 @@ def test_rows_of_very_different_sizes_call_for_a_robust_estimator():
     assert "scale the rows" in " ".join(found.summary().details)
 
 
-@pytest.mark.parametrize("X", [make_spiked(row_spread=1, random_state=0)[0], make_spiked(random_state=0)[0]])
+@pytest.mark.parametrize(
+    "X", [make_spiked(row_spread=1, random_state=0)[0], make_spiked(random_state=0)[0]]
+)
 def test_every_suggestion_is_an_estimator_of_the_library(X):
     known = {name for package in PACKAGES for name in import_module(f"rmtlearn.{package}").__all__}
     assert set(inspect(X).suggestions.values()) <= known

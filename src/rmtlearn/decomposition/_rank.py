@@ -65,7 +65,8 @@ def against_white_noise(
         most = min(n, p) // 2  # the level of the noise cannot be told from less than half
         passed, edge = count_spikes(n * values[: most + 1], n * values.sum(), n, p, significance)
     else:
-        most, edge = min(n, p), variance * (centre + scale * tracy_widom_threshold(significance))
+        most = min(n, p)
+        edge = float(variance * (centre + scale * tracy_widom_threshold(significance)))
         passed = int(np.sum(n * values > edge))
     rank = min(passed, most)
     rest, cells = values[rank:], (n - rank) * (p - rank)
@@ -90,7 +91,7 @@ def against_any_noise(table: ScaledTable, significance: float) -> RankTest:
     variances = table.column_squares[table.varying] / table.n
     top = generalised_marchenko_pastur(table.p / table.n, variances).support()[1]
     centre, scale = largest_eigenvalue_law(table.n, table.p)
-    edge = top * (1 + tracy_widom_threshold(significance) * scale / centre)
+    edge = float(top * (1 + tracy_widom_threshold(significance) * scale / centre))
     return replace(
         test,
         rank=min(test.rank, int(np.sum(table.eigenvalues > edge))),

@@ -61,7 +61,7 @@ def spectrum(
         ax.stairs(heights, backward(bins), fill=True, color=NOISE, label="eigenvalues")
     if law is not None:
         low = max(ends[0], values.min() / _LOG_SPAN) if logarithmic else ends[0]
-        x = backward(np.linspace(*forward([low, ends[1]]), 400))
+        x = backward(np.linspace(forward(low), forward(ends[1]), 400))
         density = law.pdf(x) * (x if logarithmic else 1)
         ax.plot(x, density, color=THEORY, label="law")
         if len(bulk):  # at a ratio of 1, the density has no bound

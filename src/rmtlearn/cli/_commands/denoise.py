@@ -36,6 +36,7 @@ def denoise(
     known = "auto" if noise_variance is None else noise_variance
     with collect_cautions() as cautions:
         model = SpikedPCA(k or "auto", noise_variance=known).fit(table.X)
+        # With nowhere to write the result, one row is enough to hear any caution about it.
         denoised = model.denoise(wanted.X if output.out else wanted.X[:1])
     output.deliver(
         replace(with_feature_names(model, table).summary(), cautions=cautions),
