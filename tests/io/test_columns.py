@@ -117,6 +117,8 @@ def test_dates_as_numbers_and_periods(read, name, values, last):
 def test_a_date_in_several_columns(read):
     table = read("Year,Month,x\n2023,11,1\n2023,12,5\n2024,1,2\n")
     assert (table.X.shape, table.dates[-1]) == ((3, 1), pd.Timestamp("2024-01"))
+    table = read("Date,Time,x\n31/01/2024,9:30,1\n31/01/2024,10:30,5\n")
+    assert table.dates[0] == pd.Timestamp("2024-01-31 09:30")
 
 
 def test_day_or_month_first_is_asked_when_it_matters(read):

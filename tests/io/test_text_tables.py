@@ -109,7 +109,13 @@ def test_numbers_as_column_names(read, header):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,2,3\n4,5,6\n7,8,9", "0,0,0\n.5,.25,.1\n.2,.7,.1", "a,3,1\nb,2,5"]
+    "text",
+    [
+        "1,2,3\n4,5,6\n7,8,9",
+        "0,0,0\n.5,.25,.1\n.2,.7,.1",
+        "a,3,1\nb,2,5",
+        "patient,3,1\ncontrol,2,5\npatient,4,4",
+    ],
 )
 def test_a_first_row_of_data_is_not_lost(read, text):
     table = read(text)

@@ -13,7 +13,7 @@ from rmtlearn._core.typing import Array
 from rmtlearn.io._cells.numbers import ANY_NUMBER, NUMBER, WORD, parse_text
 from rmtlearn.io._dates import counted_dates, looks_like_date, packed_dates, parse_dates
 from rmtlearn.io._grid import Grid
-from rmtlearn.io._names import is_id_name, is_label_name, is_unnamed, quoted
+from rmtlearn.io._names import is_id_name, is_label_name, is_unnamed, matching_columns, quoted
 
 TEXT, DATES, INDEX, ANNOTATION = "text", "dates", "an index or id", "annotations"
 
@@ -87,12 +87,14 @@ class Column:
         return self.nature == INDEX and self.place is not None and not _has_telling_name(self.name)
 
     def dates(self, order: str | None) -> pd.DatetimeIndex | None:
-        """The dates in a column of that nature."""
-        return (
-            parse_dates(self.text, order)
-            if any(map(looks_like_date, self.text[:_TELLING_ROWS]))
-            else self._numeric_dates
-        )
+        """The dates in a column of that nature, with the times of day if a column gives them."""
+        if not any(map(looks_like_date, self.text[:_TELLING_ROWS])):
+            return self._numeric_dates
+        for place in matching_columns("time", self.grid.names):
+            times = self.grid.column_text(place)
+            if re.match(r"\d\d?:\d\d", times[0]) and ":" not in self.text[0]:
+                return parse_dates(self.text + " " + times, order)
+        return parse_dates(self.text, order)
 
     def stray_word(self, row: int, advice: str) -> ValueError:
         """The error for a word where a number must be."""

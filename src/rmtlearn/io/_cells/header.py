@@ -34,7 +34,7 @@ def is_numeric_header(rows: Rows, body: Array, width: int, options: Options, nam
             return True
         values, kinds_below = values[:, 1:], kinds_below[:, 1:]
     cells = rows.text(body[0])
-    if _names_a_column(cells, kinds, rows.text(below[0])[0], options):
+    if _names_a_column(cells, kinds, rows.spelling.at(rows.starts[below]), options):
         return True
     if kinds[0] == EMPTY and (kinds[1:] != EMPTY).all() and _labels_rows(values, kinds_below):
         return True
@@ -50,7 +50,7 @@ def is_numeric_header(rows: Rows, body: Array, width: int, options: Options, nam
     return chance < _SURELY_NAMES
 
 
-def _names_a_column(cells: list[str], kinds: Array, first_below: str, options: Options) -> bool:
+def _names_a_column(cells: list[str], kinds: Array, first_column: Array, options: Options) -> bool:
     """Whether a word of the row is "id" or the like, stands over dates, or was given to us."""
     if (
         options.like
@@ -62,8 +62,10 @@ def _names_a_column(cells: list[str], kinds: Array, first_below: str, options: O
     asked = [options.target, options.id_column, options.groups, *options.ignore]
     if words & {name.casefold() for name in asked if name} and not options.transpose:
         return True
-    over_dates = looks_like_date(first_below) and not looks_like_date(cells[0])
-    return kinds[0] == WORD and (is_label_name(cells[0]) or over_dates)
+    over_dates = looks_like_date(first_column[0]) and not looks_like_date(cells[0])
+    # "patient" may also be a class, and then comes again.
+    names_ids = is_label_name(cells[0]) and cells[0] not in first_column
+    return kinds[0] == WORD and (names_ids or over_dates)
 
 
 def _labels_rows(values: Array, kinds: Array) -> bool:
