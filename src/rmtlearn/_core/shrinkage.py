@@ -16,8 +16,14 @@ from scipy.optimize import isotonic_regression
 
 from rmtlearn._core.typing import Array
 
+# A window's width is this over ∛n, which balances its blur against its noise.
+_WIDTH = 0.8
 # Window centres are this many widths apart, so that each eigenvalue counts in one or two.
 _SPACING = 1.5
+# The steps around an eigenvalue that get a window: leaving out a large row lowers it.
+_REACH = (-1, 0, 1, 2)
+# No variance is much below that of the weakest direction, so this share of it is detail enough.
+_FINEST = 0.5
 # When p ≈ n the smallest eigenvalues are erratic, so the lowest window pools this many times √rank.
 _POOLED = 3
 # A variance below this share of the smallest eigenvalue is nil: it is only a window's far tail.
@@ -67,15 +73,11 @@ class Windows:
     @classmethod
     def over(cls, eigenvalues: Array, n_samples: int, n_features: int) -> "Windows":
         """Cover the positive `eigenvalues`, descending, and 0 if there are fewer than features."""
-        rank = len(eigenvalues)
-        distance_from_square = n_samples - 1 + n_features - 2 * rank
-        pooled = min(int(_POOLED * np.sqrt(rank)) - distance_from_square, rank)
-        offset = eigenvalues[-pooled] if pooled > 0 else _NEGLIGIBLE * eigenvalues[-1]
-        width = n_samples ** (-1 / 3)
+        offset, width = _offset(eigenvalues, n_samples, n_features), _WIDTH / np.cbrt(n_samples)
         shifted = np.append(eigenvalues, 0)[:n_features] + offset
-        steps = np.log(shifted[0] / shifted) // (_SPACING * width)
-        chosen = np.union1d(np.unique(steps, return_index=True)[1], len(shifted) - 1)
-        poles = np.outer(np.exp([1j * width, 2j * width]), shifted[chosen]).ravel()
+        occupied = np.round(np.log(shifted[0] / shifted) / (_SPACING * width))
+        steps = np.unique(np.add.outer(occupied, _REACH))
+        poles = shifted[0] * np.exp(width * np.add.outer([1j, 2j], -_SPACING * steps)).ravel()
         return cls(eigenvalues, n_samples, n_features, offset, poles)
 
     def held_out_sums(self, leverages: Array, weights: Array) -> Array:
@@ -94,17 +96,24 @@ class Windows:
         return np.array([gain.sum(axis=0), weights @ (gain * slope)])
 
     def shrink(self, held_out_sums: Array) -> Shrunk:
-        """Read each eigenvalue's variance off the curve through the windows' averages."""
+        """Read each eigenvalue's variance off the curve through the windows; keep the trace."""
         eigenvalues, n_null = self.eigenvalues, self.n_features - len(self.eigenvalues)
         positions, variances, counts = self._averages(held_out_sums)
         order = np.argsort(positions)
         rising = isotonic_regression(variances[order], weights=counts[order]).x
         curve = np.interp(np.append(eigenvalues, 0), positions[order], rising)
         nil = _NEGLIGIBLE * eigenvalues[-1]
-        shrunk, rest = np.maximum(curve[:-1], nil), curve[-1]
-        if n_null and rest > nil:
-            return Shrunk(shrunk, rest)
-        return Shrunk.as_they_are(shrunk, self.n_features)
+        curve = np.maximum(curve, nil)
+        singular = curve[-1] == nil
+        curve *= self._growth * eigenvalues.sum() / (curve[:-1].sum() + n_null * curve[-1])
+        if n_null and not singular:
+            return Shrunk(curve[:-1], curve[-1])
+        return Shrunk.as_they_are(curve[:-1], self.n_features)
+
+    @property
+    def _growth(self) -> float:
+        """From the scatter of n − 1 rows to that of n, and from S to an unbiased estimate."""
+        return self.n_samples / (self.n_samples - 1)
 
     def _averages(self, held_out_sums: Array) -> tuple[Array, Array, Array]:
         """Each window's mean eigenvalue and mean held-out variance, and how much it holds."""
@@ -117,15 +126,26 @@ class Windows:
         narrow, wide = np.split(terms.imag / np.sin(np.angle(self.poles)), 2, axis=1)
         sums = narrow - wide
         counts, shifted, variances = sums[:, sums[0] > _NEGLIGIBLE]
-        # The scatter of n − 1 rows is smaller than that of all n.
-        growth = self.n_samples / (self.n_samples - 1)
-        return (shifted / counts - self.offset) * growth, variances / counts, counts
+        return (shifted / counts - self.offset) * self._growth, variances / counts, counts
 
 
 def shrink(eigenvalues: Array, leverages: Array, weights: Array, n_features: int) -> Shrunk:
     """Shrink a spectrum whose rows are all at hand; see `Windows.held_out_sums`."""
     windows = Windows.over(eigenvalues, len(weights), n_features)
     return windows.shrink(windows.held_out_sums(leverages, weights))
+
+
+def _offset(eigenvalues: Array, n_samples: int, n_features: int) -> float:
+    """The size below which eigenvalues are not worth telling apart."""
+    rank = len(eigenvalues)
+    n_zeros = n_samples - 1 + n_features - 2 * rank  # in both Gram matrices together
+    pooled = min(int(_POOLED * np.sqrt(rank)) - n_zeros, rank)
+    offset = eigenvalues[-pooled] if pooled > 0 else _NEGLIGIBLE * eigenvalues[-1]
+    if rank < min(n_samples - 1, n_features):
+        return offset
+    # The variance along the weakest directions, as Marchenko and Pastur's equation has it at z = 0.
+    weakest = rank * n_samples / (max(n_zeros, 1) * np.sum(1 / eigenvalues))
+    return max(offset, _FINEST * weakest)
 
 
 def _real_times_complex(real: Array, matrix: Array) -> Array:

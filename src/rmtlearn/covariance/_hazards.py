@@ -1,10 +1,12 @@
-"""What misleads any covariance estimate: repeated rows, collinear columns, prices."""
+"""What misleads any covariance estimate: repeated or wild rows, collinear columns, prices."""
+
+from functools import partial
 
 import numpy as np
 
-from rmtlearn._core.blocks import dense, is_lazy
+from rmtlearn._core.blocks import dense, gather, is_lazy, map_rows
 from rmtlearn._core.messages import caution
-from rmtlearn._core.rows import distinct_rows
+from rmtlearn._core.rows import distinct_rows, squared_norms
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 
@@ -17,6 +19,10 @@ _PRICE_ROWS, _PRICE_COLUMNS, _MIN_PRICE_ROWS = 2000, 50, 20
 # The mean squared step over the variance is 2 for independent rows, and about 6/n for a random
 # walk. Below this, independent rows are out of the question even when there are only twenty.
 _WANDERING = 0.6
+# In rows sorted by class, each step undoes half of the one before. In a random walk it undoes none.
+_UNDOING = 0.25
+# A row rules the result if it outweighs all others together, and the median row this many times.
+_RULING = 100
 
 
 def without_repeats(X: Matrix) -> tuple[Matrix, Array | slice]:
@@ -54,11 +60,28 @@ def caution_if_prices(X: Matrix) -> None:
     if is_lazy(X) or X.shape[0] < _MIN_PRICE_ROWS or np.iscomplexobj(X):
         return
     corner = dense(X[:_PRICE_ROWS, :_PRICE_COLUMNS])
-    steps = np.mean(np.diff(corner, axis=0) ** 2, axis=0)
-    wandering = (steps < _WANDERING * corner.var(axis=0)) & (corner.min(axis=0) > 0)
+    steps = np.diff(corner, axis=0)
+    squares, undoing = np.mean(steps**2, axis=0), -np.mean(steps[1:] * steps[:-1], axis=0)
+    wandering = (squares < _WANDERING * corner.var(axis=0)) & (undoing < _UNDOING * squares)
+    wandering &= corner.min(axis=0) > 0
     if wandering.mean() > 0.5:
         caution(
             "The columns look like prices: they are positive, and each row is close to the one "
             "before. The covariance of prices mostly reflects chance trends. Use returns instead "
-            "(on the command line, --returns), or ignore this if the rows are merely sorted."
+            "(on the command line, --returns)."
         )
+
+
+def caution_if_one_row_rules(X: Matrix, mean: Array) -> None:
+    """Warn if one row holds most of the variance, as a slip of the keyboard does."""
+    lengths = gather(map_rows(partial(_squared_lengths, mean), X))
+    if lengths.max() > max(lengths.sum() / 2, _RULING * np.median(lengths)):
+        caution(
+            "One row holds more variance than all the others together, and distorts the result. "
+            "Look for a mistyped value, or use RobustCovariance (on the command line, --method "
+            "robust), which names such rows and sets them aside."
+        )
+
+
+def _squared_lengths(mean: Array, block: Matrix) -> Array:
+    return squared_norms(dense(block) - mean)

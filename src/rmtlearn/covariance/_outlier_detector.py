@@ -12,7 +12,7 @@ from rmtlearn._core.blocks import dense, gather, is_lazy, map_rows, take_rows
 from rmtlearn._core.messages import caution, collect_cautions, narrated, progress
 from rmtlearn._core.summary import Summary, count_of, format_p_value
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn._core.validation import check_choice, check_fraction, check_matrix
+from rmtlearn._core.validation import check_choice, check_fraction, check_matrix, check_non_negative
 from rmtlearn.covariance._hazards import without_repeats
 from rmtlearn.covariance._outlyingness import Outlyingness
 from rmtlearn.covariance._reweighting import gross_cut, reweight
@@ -195,8 +195,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
     def _check_settings(self) -> None:
         check_fraction("significance", self.significance)
         check_choice("standardize", self.standardize, (True, False))
-        if self.trim != 0:
-            check_fraction("trim", self.trim)
+        check_non_negative("trim", self.trim)
         if self.trim > _MAX_TRIM:
             raise ValueError(f"trim must be at most {_MAX_TRIM}; got {self.trim!r}.")
 

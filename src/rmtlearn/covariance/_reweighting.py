@@ -13,7 +13,7 @@ from rmtlearn.covariance._weighted_scatter import WeightedScatter
 _SETTLED = 0.02
 # Rows nearer than this quantile all weigh the same, so that none can draw the centre onto itself.
 _NEAREST = 0.1
-# The tail of the distances is read between the median and this quantile, which outliers seldom reach.
+# The tail is read between the median and this quantile, which outliers seldom reach.
 _TAIL_START = 0.85
 # The degrees of freedom run from Cauchy's tail to one that cannot be told from Gaussian.
 _DOF_BOUNDS = (1.0, 1e4)
@@ -61,7 +61,7 @@ def ridge_distances(scatter: WeightedScatter, rows: Array, kept: Array) -> Array
 
 
 def student_weights(distances: Array, rows: Array) -> tuple[Array, float]:
-    """Fit a Student law to the rows' squared distances; return its weights and its degrees of freedom ν.
+    """Fit a Student law to squared distances; return its weights and its degrees of freedom ν.
 
     Over a scale s, such distances follow Fisher's F(dimension, ν).
     """

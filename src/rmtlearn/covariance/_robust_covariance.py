@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from rmtlearn._core.blocks import is_lazy
@@ -12,9 +13,9 @@ from rmtlearn._core.typing import Array, Matrix
 from rmtlearn._core.validation import (
     check_choice,
     check_count,
-    check_fraction,
     check_matrix,
     check_positive,
+    check_unit_interval,
 )
 from rmtlearn.covariance._factored import CovarianceEstimator, FactoredGaussian
 from rmtlearn.covariance._hazards import caution_if_collinear, caution_if_prices, without_repeats
@@ -151,7 +152,7 @@ class RobustCovariance(CovarianceEstimator):
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
-            The rows, real or complex.
+            The rows, real or complex. Sparse rows are made dense, as centring does anyway.
         y : None
             Ignored.
 
@@ -161,7 +162,7 @@ class RobustCovariance(CovarianceEstimator):
         """
         self._check_settings()
         X = self._checked(X, fitting=True)
-        self._n_samples = len(X)
+        self._n_samples = X.shape[0]
         caution_if_prices(X)
         X, places = without_repeats(X)
         data = Standardized.of(X, centre=not self.assume_centered, scale=self.standardize)
@@ -208,15 +209,16 @@ class RobustCovariance(CovarianceEstimator):
         check_choice("standardize", self.standardize, (True, False))
         check_choice("assume_centered", self.assume_centered, (True, False))
         check_positive("max_influence", self.max_influence, auto=True)
-        if self.shrinkage not in ("auto", 1):
-            check_fraction("shrinkage", self.shrinkage)
+        check_unit_interval("shrinkage", self.shrinkage, auto=True)
         check_positive("tol", self.tol)
         check_count("max_iter", self.max_iter)
 
     def _checked(self, X: Matrix, *, fitting: bool) -> Matrix:
         min_rows = MIN_ROWS if fitting else 1
-        if is_lazy(X) or not np.iscomplexobj(X):
-            return check_matrix(self, X, fitting=fitting, min_rows=min_rows, lazy=not fitting)
+        if is_lazy(X) or issparse(X) or not np.iscomplexobj(X):
+            return check_matrix(
+                self, X, fitting=fitting, min_rows=min_rows, sparse=True, lazy=not fitting
+            )
         # scikit-learn refuses complex numbers, so it checks their sizes and the names apart.
         if not fitting:
             check_is_fitted(self)
@@ -232,7 +234,7 @@ class RobustCovariance(CovarianceEstimator):
             return fit_maronna(
                 rows, self.method, centre=centre, max_influence=limit, tol=tol, max_iter=max_iter
             )
-        shrinkage = None if self.method == "tyler" else self.shrinkage
+        shrinkage = None if self.method == "tyler" or self.shrinkage == 0 else self.shrinkage
         return fit_tyler(rows, centre=centre, shrinkage=shrinkage, tol=tol, max_iter=max_iter)
 
     def _describe_rows(self, fit: RobustFit, rows: Array, places: Array | slice) -> None:

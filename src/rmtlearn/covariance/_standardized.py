@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rmtlearn._core.blocks import dense
 from rmtlearn._core.memory import require_memory
-from rmtlearn._core.typing import Array
+from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._hazards import NOTHING_VARIES
 
 # Fewer distinct rows cannot show which of them is the odd one.
@@ -34,11 +35,11 @@ class Standardized:
     scale: Array
 
     @classmethod
-    def of(cls, X: Array, *, centre: bool, scale: bool) -> "Standardized":
-        if len(X) < MIN_ROWS:
-            raise ValueError(f"X has {len(X)} distinct rows; at least {MIN_ROWS} are needed.")
+    def of(cls, X: Matrix, *, centre: bool, scale: bool) -> "Standardized":
+        if X.shape[0] < MIN_ROWS:
+            raise ValueError(f"X has {X.shape[0]} distinct rows; at least {MIN_ROWS} are needed.")
         require_room(*X.shape)
-        rows = np.asarray(X, dtype=np.result_type(X.dtype, float))
+        rows = dense(X, np.result_type(X.dtype, float))
         median = np.median(rows.real, axis=0) if centre else np.zeros(X.shape[1])
         if centre and np.iscomplexobj(rows):
             median = median + 1j * np.median(rows.imag, axis=0)

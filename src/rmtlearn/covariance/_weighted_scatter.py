@@ -46,7 +46,7 @@ class WeightedScatter:
 
     @property
     def stretch(self) -> Array:
-        """How many times farther each row lies from the mean of the others than from that of all."""
+        """How many times farther each row lies from the others' mean than from that of all."""
         return 1 / (1 - self.weights * self.centred)
 
     @cached_property

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.summary import Listing, Summary, count_of, format_value
 from rmtlearn._core.typing import Array
@@ -22,7 +21,6 @@ def covariance_summary(
     listings: Sequence[Listing] = (),
 ) -> Summary:
     """Describe the spectrum before and after, then add what is the estimator's own."""
-    check_is_fitted(model)
     before, after = model.sample_eigenvalues_, model.eigenvalues_
     condition = after.max() / after.min()
     verdict = (

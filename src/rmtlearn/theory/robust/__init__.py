@@ -17,13 +17,13 @@ from rmtlearn.theory.robust._outliers import (
     contaminated_weights,
     outlier_weights,
 )
-from rmtlearn.theory.robust._weights import WeightFunction
 from rmtlearn.theory.robust._regularized_tyler import (
     LinearEquivalent,
     OptimalShrinkage,
     optimal_shrinkage,
     regularized_tyler_equivalent,
 )
+from rmtlearn.theory.robust._weights import WeightFunction
 
 __all__ = [
     "ContaminatedWeights",

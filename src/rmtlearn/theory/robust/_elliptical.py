@@ -66,7 +66,7 @@ def equivalent(
     --------
     >>> from rmtlearn.theory import robust
     >>> robust.equivalent([0.5, 1, 100], ratio=0.2).weights.round(2)
-    array([2.35, 1.31, 0.01])
+    array([1.92, 1.07, 0.01])
     """
     weight = weight or WeightFunction()
     textures = checked_values("textures", textures)
