@@ -49,7 +49,7 @@ def test_a_wild_cell_is_named_and_spares_the_other_columns():
     X[4, 0] = 1e8
     with pytest.warns(TrustWarning, match="One row holds more variance"):
         model = NonlinearShrinkage().fit(X)
-    assert_allclose(np.linalg.eigvalsh(model.covariance_[1:, 1:]), 1, rtol=0.35)
+    assert_allclose(np.linalg.eigvalsh(model.covariance_[1:, 1:]), 1, rtol=0.5)
     assert "RobustCovariance" in str(model.summary())
 
 

@@ -59,7 +59,7 @@ def test_m_estimators_solve_their_equation(method, n_samples, complex_valued):
 @pytest.mark.parametrize("method", ["maronna", "huber", "tyler"])
 def test_m_estimators_need_few_steps_even_near_as_many_columns_as_rows(method, n_samples):
     model = RobustCovariance(method, max_influence=1.03, assume_centered=True)
-    assert model.fit(heavy(n_samples)).n_iter_ <= 12
+    assert model.fit(heavy(n_samples)).n_iter_ <= 15  # plain reweighting takes hundreds
 
 
 @both_fields

@@ -31,63 +31,62 @@ _WORKING_COPIES = 4
 class NonlinearShrinkage(CovarianceEstimator):
     """A covariance matrix that is safe to invert, however few the rows.
 
-        The sample covariance overstates its large eigenvalues and understates its small ones. This
-        keeps its eigenvectors, and gives each the variance that left-out rows have along it. It needs
-        no tuning and assumes no distribution. For heavy tails or outliers, use `RobustCovariance`.
+    The sample covariance overstates its large eigenvalues and understates its small ones. This
+    keeps its eigenvectors, and gives each the variance that left-out rows have along it. It needs
+    no tuning and assumes no distribution. For heavy tails or outliers, use `RobustCovariance`.
 
     Parameters
     ----------
-        standardize : bool, default=True
-            Even out the columns' scales first, as far as the rows support. This suits any use of the
-            inverse. Turn it off for the least squared error in the matrix itself, when the columns
-            share a unit.
-        verbose : bool, default=False
-            Print each step as it starts.
+    standardize : bool, default=True
+        Even out the columns' scales first, as far as the rows support. This suits any use of the
+        inverse. Turn it off for the least squared error in the matrix itself, when the columns
+        share a unit.
+    verbose : bool, default=False
+        Print each step as it starts.
 
     Attributes
     ----------
-        location_ : array of shape (n_features,)
-            The mean.
-        covariance_, precision_ : arrays of shape (n_features, n_features)
-            The estimate and its inverse, formed on first use. `solve`, `mahalanobis` and `score` need
-            neither.
-        scale_ : array of shape (n_features,)
-            What each column was divided by.
-        sample_eigenvalues_, eigenvalues_ : arrays of shape (n_features,)
-            The spectrum of the scaled columns before and after shrinkage, descending.
-        predicted_score_ : float
-            The `score` expected on new rows. It is too hopeful if they drift, or have heavy tails.
-        n_features_in_ : int
-        feature_names_in_ : array of str
+    location_ : array of shape (n_features,)
+        The mean.
+    covariance_, precision_ : arrays of shape (n_features, n_features)
+        The estimate and its inverse, formed on first use. `solve`, `mahalanobis` and `score` need
+        neither.
+    scale_ : array of shape (n_features,)
+        What each column was divided by.
+    sample_eigenvalues_, eigenvalues_ : arrays of shape (n_features,)
+        The spectrum of the scaled columns before and after shrinkage, descending.
+    predicted_score_ : float
+        The `score` expected on new rows. It is too hopeful if they drift, or have heavy tails.
+    n_features_in_ : int
+    feature_names_in_ : array of str
 
     See Also
     --------
-        RobustCovariance : The same shrinkage, with less weight on far rows.
+    RobustCovariance : The same shrinkage, with less weight on far rows.
 
     Notes
     -----
-        Time is O(n·p·m) and memory O(p·m), where m = min(n, p). A memory map, sparse matrix or Dask
-        array with n > p is read by blocks, in four passes. With n ≤ p the eigenvectors are as large
-        as the dense data, which is then loaded whole.
+    Time is O(n·p·m) and memory O(p·m), where m = min(n, p). A memory map, sparse matrix or Dask
+    array with n > p is read by blocks, in four passes. With n ≤ p the eigenvectors are as large
+    as the dense data, which is then loaded whole.
 
     References
     ----------
-        Ledoit and Péché (2011), "Eigenvectors of some large sample covariance matrix ensembles",
-        for the target: the true variance along each sample eigenvector.
+    Ledoit and Péché (2011), "Eigenvectors of some large sample covariance matrix ensembles",
+    for the target: the true variance along each sample eigenvector.
 
     Examples
     --------
-        >>> import numpy as np
-    from sklearn.utils.validation import check_is_fitted
-        >>> from rmtlearn.covariance import NonlinearShrinkage
-        >>> X = np.random.default_rng(0).standard_normal((100, 300))
-        >>> model = NonlinearShrinkage().fit(X)
-        >>> model.sample_eigenvalues_[[0, -1]].round(1) > 0
-        array([ True, False])
-        >>> np.linalg.eigvalsh(model.covariance_)[[0, -1]].round()
-        array([1., 1.])
-        >>> model.solve(np.ones(300)).shape
-        (300,)
+    >>> import numpy as np
+    >>> from rmtlearn.covariance import NonlinearShrinkage
+    >>> X = np.random.default_rng(0).standard_normal((100, 300))
+    >>> model = NonlinearShrinkage().fit(X)
+    >>> model.sample_eigenvalues_[[0, -1]].round(1) > 0
+    array([ True, False])
+    >>> np.linalg.eigvalsh(model.covariance_)[[0, -1]].round()
+    array([1., 1.])
+    >>> model.solve(np.ones(300)).shape
+    (300,)
     """
 
     def __init__(self, *, standardize: bool = True, verbose: bool = False) -> None:

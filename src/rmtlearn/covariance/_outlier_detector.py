@@ -23,6 +23,8 @@ from rmtlearn.covariance._wording import farthest_rows
 _REFERENCE_ROWS = 1500
 # The weights only serve to find gross rows, which stand out long before the weights settle.
 _SCREENING_PASSES = 2
+# A row is called gross only if a heavy tail would reach as far in this share of samples.
+_GROSS_BY_CHANCE = 0.05
 # More trimming than this would leave a minority to stand for the data.
 _MAX_TRIM = 0.5
 
@@ -123,7 +125,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         self._outlyingness = _fit_reference(X, trim=self.trim, standardize=self.standardize)
         progress("Measuring each row from the others")
         distances = gather(self._distances(X))
-        self._gross_cut = gross_cut(distances)
+        self._gross_cut = gross_cut(distances, _GROSS_BY_CHANCE)
         self._ordinary = np.sort(distances[distances <= self._gross_cut])
         self.threshold_ = self._threshold()
         self.offset_ = -self.threshold_

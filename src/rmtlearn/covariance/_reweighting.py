@@ -15,6 +15,8 @@ _SETTLED = 0.02
 _NEAREST = 0.1
 # The tail is read between the median and this quantile, which outliers seldom reach.
 _TAIL_START = 0.85
+# A tiny sample's tail is taken to hold this many rows, so that the cut lies well past its start.
+_FEWEST_IN_TAIL = 1.5
 # The degrees of freedom run from Cauchy's tail to one that cannot be told from Gaussian.
 _DOF_BOUNDS = (1.0, 1e4)
 
@@ -63,12 +65,12 @@ def ridge_distances(scatter: WeightedScatter, rows: Array, kept: Array) -> Array
 def student_weights(distances: Array, rows: Array) -> tuple[Array, float]:
     """Fit a Student law to squared distances; return its weights and its degrees of freedom ν.
 
-    Over a scale s, such distances follow Fisher's F(dimension, ν).
+    Over a scale s, such distances follow Fisher's F(dimension, ν). Gross rows are not fitted.
     """
     dimension = rows.shape[1] * (2 if np.iscomplexobj(rows) else 1)
     positive = distances[distances > 0]
     relative = np.maximum(distances, np.quantile(positive, _NEAREST)) / np.median(positive)
-    fitted = positive / np.median(positive)
+    fitted = positive[positive <= gross_cut(positive)] / np.median(positive)
 
     def loss(logs: Array) -> tuple[float, Array]:
         dof, spread = np.exp(logs[0]), np.exp(logs.sum())
@@ -84,10 +86,10 @@ def student_weights(distances: Array, rows: Array) -> tuple[Array, float]:
     return 1 / (dof / dimension + relative / scale), float(dof)
 
 
-def gross_cut(distances: Array) -> float:
-    """The distance that a power-law tail like this sample's would pass in every other sample."""
+def gross_cut(distances: Array, chance: float = 0.5) -> float:
+    """The distance that a power-law tail like this sample's passes `chance` times a sample."""
     median, start = np.quantile(distances[distances > 0], [0.5, _TAIL_START])
-    beyond_start = max(2 * (1 - _TAIL_START) * len(distances), 3)
+    beyond_start = max((1 - _TAIL_START) * len(distances), _FEWEST_IN_TAIL) / chance
     return start * (start / median) ** (np.log(beyond_start) / np.log(0.5 / (1 - _TAIL_START)))
 
 

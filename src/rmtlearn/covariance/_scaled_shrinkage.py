@@ -13,8 +13,8 @@ from rmtlearn._core.shrinkage import Shrunk, Windows, shrink
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._factored import FactoredGaussian
 
-# The floors tried, over the median variance: from no scaling at all to plain standardising.
-_FLOORS = 10 ** np.arange(2, -12.5, -0.5)
+# The floors tried, over the median variance: from hardly any scaling to plain standardising.
+_FLOORS = 10 ** np.arange(1, -12.5, -0.5)
 # With as many rows as columns, the columns predict each other so well that scales buy little, while
 # a new value in a nearly constant column costs much. So a low floor then rises, towards this share
 # of the median variance, but by no more than this factor, which spares columns in smaller units.

@@ -8,6 +8,7 @@ from rmtlearn._core.blocks import dense
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._hazards import NOTHING_VARIES
+from rmtlearn.covariance._reweighting import gross_cut
 
 # Fewer distinct rows cannot show which of them is the odd one.
 MIN_ROWS = 5
@@ -71,11 +72,15 @@ def _robust_scales(rows: Array) -> Array:
         sizes = squares @ (1 / variances)
         sizes += _PRIOR_CELLS * np.median(sizes[sizes > 0]) / rows.shape[1]
         evened = squares / sizes[:, None]
+        # A cell that holds most of a gross row is a slip, not a sign of its column's scale.
+        slips = (sizes > gross_cut(sizes))[:, None] & (evened > variances / 2)
+        evened = np.where(slips, variances / rows.shape[1], evened)
         variances = evened.mean(axis=0)
     if np.mean(variances > _SPIKY * np.median(evened, axis=0)) > _SPIKY_SHARE:
         # Only a column that dwarfs the others, being in other units, is brought back among them.
         return np.sqrt(np.maximum(variances / (_SPIKY * np.median(variances)), 1))
     logs = np.log(variances) - np.log(variances).mean()
     noise = np.var(evened / variances, axis=0) / len(rows) + np.finfo(float).eps
-    signal = max(logs.var() - noise.mean(), 0)
+    # The spread counts only where it passes that of the noise by a standard error.
+    signal = max(logs.var() - noise.mean() * (1 + np.sqrt(2 / len(logs))), 0)
     return np.exp(logs * signal / (signal + noise) / 2)

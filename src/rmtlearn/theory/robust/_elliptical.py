@@ -76,9 +76,9 @@ def equivalent(
         pulls = distances * weight.left_out(distances, ratio)
         return np.mean(pulls / (1 + ratio * pulls)) - 1
 
+    unscaled = weight.left_out(textures, ratio)  # this also checks the ratio
     if weight.kind == "tyler":
-        weights = weight.left_out(textures, ratio) * (1 - ratio)
-        return Equivalent(weights, 1 / (1 - ratio), float((1 + np.sqrt(ratio)) ** 2))
+        return Equivalent(unscaled * (1 - ratio), 1 / (1 - ratio), float((1 + np.sqrt(ratio)) ** 2))
     middle = -np.log(np.median(textures[textures > 0]))
     name = "The scale of the M-estimator"
     unit = float(
