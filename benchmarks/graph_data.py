@@ -6,14 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rmtlearn._core.graph import undirected
 from rmtlearn._core.neighbours import nearest_neighbours
-from rmtlearn._core.partitions import matched_accuracy
 from rmtlearn.datasets import make_block_model
-
-
-def overlap(y, labels):
-    """Accuracy under the best pairing of groups, rescaled so that chance is 0 and exact is 1."""
-    k = len(np.unique(y))
-    return (k * matched_accuracy(y, labels) - 1) / (k - 1)
 
 
 def largest_component(adjacency, y):

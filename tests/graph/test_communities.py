@@ -12,10 +12,10 @@ from sklearn.neighbors import KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from benchmarks.graph_data import largest_component, overlap, planted_graph
+from benchmarks.graph_data import largest_component, planted_graph
 from rmtlearn import TrustWarning
 from rmtlearn.datasets import make_block_model
-from rmtlearn.graph import CommunityDetection
+from rmtlearn.graph import CommunityDetection, overlap_score
 
 METHODS = ["auto", "l_alpha", "bethe_hessian"]
 quiet = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
@@ -42,7 +42,7 @@ def test_pipeline_clone_and_pickle():
     neighbours = KNeighborsTransformer(n_neighbors=10, mode="connectivity")
     pipeline = make_pipeline(neighbours, CommunityDetection(4, random_state=0))
     labels = pipeline.fit_predict(X)
-    assert overlap(y, labels) > 0.85
+    assert overlap_score(y, labels) > 0.85
     np.testing.assert_array_equal(clone(pipeline).fit_predict(X), labels)
     summary = pickle.loads(pickle.dumps(pipeline))[-1].summary()
     assert "720 loops" in str(summary) and "Directions are ignored" in str(summary)
@@ -77,8 +77,8 @@ def test_near_the_threshold_the_count_is_right_and_the_overlap_predicted(k, degr
     adjacency, y = largest_component(*planted_graph(10_000, k, degree, snr, seed=0))
     model = fit(adjacency)
     assert model.n_communities_ == k and (np.sign(model.snr_) == np.sign(snr)).all()
-    assert overlap(y, model.labels_) > least
-    assert model.predicted_overlap_ == pytest.approx(overlap(y, model.labels_), abs=0.04)
+    assert overlap_score(y, model.labels_) > least
+    assert model.predicted_overlap_ == pytest.approx(overlap_score(y, model.labels_), abs=0.04)
 
 
 def test_below_the_threshold_there_are_none():
@@ -95,8 +95,8 @@ def test_dense_graphs_even_with_saturated_hubs(low, high, delta):
     q = np.random.default_rng(0).uniform(low, high, 600)
     adjacency, y = make_block_model([200] * 3, 1 + delta * np.eye(3) / 600**0.5, q, random_state=0)
     model = fit(adjacency)
-    assert model.n_communities_ == 3 and overlap(y, model.labels_) > 0.75
-    assert model.predicted_overlap_ == pytest.approx(overlap(y, model.labels_), abs=0.07)
+    assert model.n_communities_ == 3 and overlap_score(y, model.labels_) > 0.75
+    assert model.predicted_overlap_ == pytest.approx(overlap_score(y, model.labels_), abs=0.07)
 
 
 @pytest.mark.parametrize("density", [0.05, 1])
@@ -105,7 +105,7 @@ def test_weights_alone_can_hold_the_communities(density):
     adjacency, y = make_block_model([200, 200], np.full((2, 2), density), random_state=rng)
     weights = np.triu(rng.lognormal(2 * (y[:, None] == y), 1)) * adjacency.toarray()
     assert fit(adjacency).n_communities_ == 1
-    assert overlap(y, fit(weights).labels_) > 0.95
+    assert overlap_score(y, fit(weights).labels_) > 0.95
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -125,8 +125,8 @@ def test_l_alpha_survives_two_kinds_of_degree_that_mislead_the_bethe_hessian():
     q = np.resize([0.1, 0.1, 0.1, 0.5], 2000)
     affinity = 1 + 100 * np.eye(3) / 2000**0.5
     adjacency, y = make_block_model([500, 500, 1000], affinity, q, random_state=0)
-    assert overlap(y, fit(adjacency, 3, "l_alpha").labels_) > 0.98
-    assert overlap(y, fit(adjacency, 3, "bethe_hessian").labels_) < 0.7
+    assert overlap_score(y, fit(adjacency, 3, "l_alpha").labels_) > 0.98
+    assert overlap_score(y, fit(adjacency, 3, "bethe_hessian").labels_) < 0.7
 
 
 def test_a_neighbour_graph_gets_its_large_groups_and_not_its_clumps():
@@ -142,7 +142,7 @@ def test_many_planted_groups_need_a_higher_limit():
     adjacency, y = make_block_model([30] * 50, 0.002 + 0.5 * np.eye(50), random_state=0)
     with pytest.warns(TrustWarning, match="Raise that limit"):
         assert fit(adjacency).n_communities_ == 32
-    assert overlap(y, fit(adjacency, max_communities=64).labels_) == 1
+    assert overlap_score(y, fit(adjacency, max_communities=64).labels_) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 from sklearn.metrics import adjusted_mutual_info_score
 
-from benchmarks.graph_data import labelled_graph, overlap
-from rmtlearn.graph import CommunityDetection
+from benchmarks.graph_data import labelled_graph
+from rmtlearn.graph import CommunityDetection, overlap_score
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 
@@ -24,7 +24,7 @@ def test_the_benchmark_of_the_lectures(real_data, name, l_alpha, best):
 
     def score(**settings):
         model = CommunityDetection(len(set(y)), random_state=0, **settings)
-        return overlap(y, model.fit_predict(adjacency))
+        return overlap_score(y, model.fit_predict(adjacency))
 
     assert round(score(), 3) >= best
     found = [score(method="l_alpha", degree_exponent=a) for a in (0, 0.5, 1)]

@@ -2,5 +2,6 @@
 
 from rmtlearn.graph._classic import normalised_modularity
 from rmtlearn.graph._communities import CommunityDetection
+from rmtlearn.graph._overlap import overlap_score
 
-__all__ = ["CommunityDetection", "normalised_modularity"]
+__all__ = ["CommunityDetection", "normalised_modularity", "overlap_score"]

@@ -13,8 +13,9 @@ from rmtlearn._core.typing import Array
 # The first guess is believed this much, so that the first sweep can overturn it.
 _TRUST_IN_START = 0.9
 _MAX_SWEEPS = 30
-# Sweeps end when the mean node moves less probability than this.
-_TOLERANCE = 2e-3
+# Sweeps end when the mean node moves less probability than this. A small graph is held to less,
+# since its sweeps cost nothing and a single undecided node matters more.
+_TOLERANCE, _TOLERANCE_PER_EDGE = 2e-3, 1e-8
 # An edge that the degrees make certain must still carry some message.
 _MAX_EDGE_PROBABILITY = 0.9
 # A product of edge factors with this total weight stays within the range of a double.
@@ -48,7 +49,7 @@ def propagate_beliefs(weights: sparse.csr_array, start: Array, *, assortative: b
             links += across[:, None] * (1 - np.eye(n_groups))
         else:
             links = (links + links.T) / 2
-        if moved < _TOLERANCE * n:
+        if moved < n * min(_TOLERANCE, _TOLERANCE_PER_EDGE * weights.nnz):
             break
     return beliefs
 

@@ -52,7 +52,9 @@ def extreme_eigenpairs(
         leading = np.argsort(-np.abs(values))[:count]
         outside = leading[np.abs(values[leading]) > edge]
         settled = len(outside) == n_outside and (residuals[outside] < _RESIDUAL * edge).all()
-        if run.is_full or (settled and run.steps >= fewest):
+        # With this many on the positive side, groups are built without the eigenvectors.
+        crowded = np.sum(values[outside] > 0) == count
+        if run.is_full or ((settled or crowded) and run.steps >= fewest):
             kept = _ends(values, edge, count, each_end)
             return values[kept], run.combine(mixtures[:, kept])
         n_outside = len(outside)
