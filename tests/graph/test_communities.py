@@ -199,6 +199,7 @@ def test_hundreds_of_components_are_kept_whole():
     components = np.repeat(np.arange(len(sizes)), sizes)
     assert pd.Series(model.labels_).groupby(components).nunique().max() == 1
     assert model.labels_[0] != model.labels_[12]
+    assert "in 352 pieces" in model.summary().details[-1]
 
 
 def test_a_split_that_chance_explains_comes_with_a_caution():

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -222,6 +223,7 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
 
     def _describe(self, adjacency: sparse.csr_array, linked: Array) -> None:
         self.n_features_in_, self._linked = len(linked), linked
+        self._n_pieces = connected_components(adjacency, connection="strong")[0] - np.sum(~linked)
         self._links = group_totals(adjacency, self.labels_).toarray()
         self.modularity_ = modularity_of(self._links) if self.n_communities_ > 1 else 0.0
 

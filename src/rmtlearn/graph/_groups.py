@@ -60,7 +60,8 @@ def _from_clumps(
     start, n_free = multilevel_groups(weights, n_groups or 2, n_groups or max_groups, rng)
     if n_groups is None and n_free > max_groups:
         caution(
-            f"The graph falls into about {n_free:,} groups, which were joined into {max_groups}."
+            f"The graph falls into about {n_free:,} groups, which were joined into {max_groups}. "
+            "Raise max_communities to keep them apart."
         )
     return propagate_beliefs(weights, start, assortative=True)
 

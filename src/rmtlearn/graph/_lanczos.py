@@ -29,16 +29,16 @@ _BREAKDOWN = 1e-5
 
 
 def extreme_eigenpairs(
-    matrix: sparse.csr_array, edge: float, count: int, each_end: int, rng: np.random.Generator
+    matrix: sparse.csr_array, edge: float, count: int, n_groups: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Return some eigenvalues from each end of the spectrum, descending, and their vectors.
 
-    They are those beyond ±`edge`, up to `count` of them, and a few more, with at least `each_end`
-    from each end. Those within the edge are rough, and err towards 0.
+    They are those beyond ±`edge`, up to `count` of them, and a few more, with enough from each
+    end for `n_groups` groups. Those within the edge are rough, and err towards 0.
     """
     if matrix.shape[0] <= max(MAX_DENSE_NODES, 2 * count):
         values, vectors = linalg.eigh(matrix.toarray(), driver="evd", check_finite=False)
-        kept = _ends(values, edge, count, each_end)
+        kept = _ends(values, edge, count, n_groups)
         return values[kept].astype(float), vectors[:, kept]
     n = matrix.shape[0]
     fewest = max(int(_STEPS_TO_SURFACE * np.log(n)), 2 * count)
@@ -55,17 +55,19 @@ def extreme_eigenpairs(
         # With this many on the positive side, groups are built without the eigenvectors.
         crowded = np.sum(values[outside] > 0) == count
         if run.is_full or ((settled or crowded) and run.steps >= fewest):
-            kept = _ends(values, edge, count, each_end)
+            kept = _ends(values, edge, count, n_groups)
             return values[kept], run.combine(mixtures[:, kept])
         n_outside = len(outside)
 
 
-def _ends(ascending: Array, edge: float, count: int, each_end: int) -> Array:
+def _ends(ascending: Array, edge: float, count: int, n_groups: int) -> Array:
     """The places of the values to return, from the largest down."""
-    n_outside = min(np.count_nonzero(np.abs(ascending) > edge), count)
+    n_outside = np.count_nonzero(np.abs(ascending) > edge)
+    n_kept = count if n_outside >= count else n_outside + _WITHIN_EDGE
     kept = np.zeros(len(ascending), bool)
-    kept[np.argsort(-np.abs(ascending))[: n_outside + _WITHIN_EDGE]] = True
-    kept[:each_end] = kept[-each_end:] = True
+    kept[np.argsort(-np.abs(ascending))[:n_kept]] = True
+    kept[-n_groups:] = True
+    kept[: n_groups - 1] = True  # the top end also holds the eigenvalue that every graph has
     return np.flatnonzero(kept)[::-1]
 
 

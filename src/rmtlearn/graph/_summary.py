@@ -24,6 +24,11 @@ def summarise(model: "CommunityDetection") -> Summary:
             f"{count_of(n_isolated, 'node')} with no edge could be anywhere, and went to the "
             "likeliest community."
         )
+    if model._n_pieces > model.n_communities_:
+        details.append(
+            f"The graph is in {model._n_pieces:,} pieces with no link between them. Pieces too "
+            "small to stand alone share a community, which does not mean that they are related."
+        )
     if model.degree_exponent_ is not None:
         details.append(f"The matrix L_α was used with α = {model.degree_exponent_:.2f}.")
     facts = {

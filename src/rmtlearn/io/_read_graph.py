@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmtlearn._core.graph import Graph
-from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.io import _graph_formats as formats
 from rmtlearn.io._edge_layout import EdgeListOptions
@@ -87,7 +86,6 @@ def read_graph(
         separator,
     )
     name = source_name(path)
-    progress(f"Reading {name}")
     return _parse(read_text(path), name, options).to_graph(name, weighted=weighted)
 
 

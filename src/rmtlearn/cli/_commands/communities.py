@@ -65,10 +65,13 @@ def community_sections(model: "CommunityDetection", graph: "Graph") -> list["Sec
     from rmtlearn import plot
     from rmtlearn.report import Section
 
+    cut_short = model.n_detectable_ > model.max_communities
     spectrum = Section(
         "Eigenvalues against the noise",
         "A random graph with the same degrees stays inside the band. Points above it mark groups "
-        "that link inside, and points below it groups that avoid themselves.",
+        "that link inside, and points below it groups that avoid themselves."
+        + " The search stopped early: there are more, and the last shown are too low."
+        * cut_short,
         lambda ax: plot.graph_spectrum(model, ax=ax),
     )
     drawing = Section(
