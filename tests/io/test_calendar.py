@@ -53,6 +53,12 @@ def test_dates_ahead_are_spelt_as_in_the_file(spelling):
     assert list(found.spelt(found.following(2))) == list(dates[40:].strftime(spelling))
 
 
+def test_quarters_stay_quarters():
+    quarters = pd.period_range("2001Q1", periods=7, freq="Q")
+    found = in_time_order(np.zeros((7, 1)), quarters.to_timestamp(), np.array(quarters.astype(str)))
+    assert list(found.spelt(found.following(2))) == ["2002Q4", "2003Q1"]
+
+
 @pytest.mark.parametrize(
     ("order", "words"),
     [(np.arange(40)[::-1], "newest first"), (np.roll(np.arange(40), 7), "out of order")],

@@ -25,6 +25,8 @@ _MONTH_ANCHORS = (
     pd.offsets.BMonthEnd,
 )
 _ON_ANCHOR_SHARE = 0.7
+# Spellings that pandas does not guess. %q is the quarter.
+_OTHER_SPELLINGS = ("%Y%m", "%b %Y", "%B %Y", "%YQ%q", "%Y-Q%q", "%Y Q%q", "%Y-%m-%dT%H:%M:%SZ")
 _FIXED_NAMES = {_DAY: "daily", 7 * _DAY: "weekly", pd.Timedelta(hours=1): "hourly"}
 _MONTHLY_NAMES = {1: "monthly", 3: "quarterly", 12: "yearly"}
 
@@ -64,7 +66,7 @@ class Timeline:
 
     def spelt(self, times: pd.Index) -> Array:
         """Write dates as the file does where that can be told, and otherwise in ISO 8601."""
-        return np.asarray(times.strftime(self.spelling) if self.spelling else times.astype(str))
+        return np.asarray(_written(times, self.spelling) if self.spelling else times.astype(str))
 
 
 def in_time_order(values: Array, dates: pd.DatetimeIndex | None, texts: Array) -> Timeline:
@@ -182,5 +184,9 @@ def _spelling(dates: pd.DatetimeIndex, texts: Array) -> str | None:
     """A format that writes every date of the file as the file does."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about the day's place
         guesses = [guess_datetime_format(str(texts[-1]), dayfirst) for dayfirst in (False, True)]
-    formats = filter(None, [*guesses, "%Y%m", "%b %Y", "%B %Y"])
-    return next((each for each in formats if (dates.strftime(each) == texts).all()), None)
+    formats = filter(None, [*guesses, *_OTHER_SPELLINGS])
+    return next((each for each in formats if (_written(dates, each) == texts).all()), None)
+
+
+def _written(dates: pd.DatetimeIndex, spelling: str) -> pd.Index:
+    return (dates.to_period("Q") if "%q" in spelling else dates).strftime(spelling)

@@ -12,9 +12,10 @@ from scipy.spatial import KDTree
 from rmtlearn._core.eigen import top_eigenpairs
 from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
+from rmtlearn.neural_network._echo_state._blend import error_ratio
 from rmtlearn.neural_network._echo_state._linear import LagModel
 from rmtlearn.neural_network._echo_state._memory import Memory, lagged
-from rmtlearn.neural_network._echo_state._readout import error_ratio, folds_of, spread_out
+from rmtlearn.neural_network._echo_state._readout import folds_of, spread_out
 from rmtlearn.neural_network._echo_state._steps import Stretch
 
 # States that remember about 2, 5 and 15 steps; the last has faded after this many lags.

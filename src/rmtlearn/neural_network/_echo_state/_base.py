@@ -79,9 +79,10 @@ class EchoStateBase(BaseEstimator):
     def _fit_network(self, training: Training, n_lags: int) -> tuple[Array, Array]:
         """Return the out-of-fold residuals of the linear parts alone, and of the whole."""
         progress("Learning the memory curve")
+        latest = training.latest
         models = lag_models(training, n_lags, fixed=self.n_lags != "auto")
         best = min(models.values(), key=lambda each: _error(each.residuals))
-        lags, own_past = best.part, self._own_past(training.latest, n_lags)
+        lags, own_past = best.part, self._own_past(latest, n_lags)
         self._network, linear_residuals = linear_network({**own_past, **models})
         parts = {}
         if self.activation == "auto":
@@ -93,7 +94,7 @@ class EchoStateBase(BaseEstimator):
                 n_reservoirs=self.n_reservoirs,
                 rng=as_generator(self.random_state),
             )
-        self._network, residuals = extended(self._network, linear_residuals, parts)
+        self._network, residuals = extended(self._network, linear_residuals, parts, latest.targets)
         self.memory_curve_, self.n_lags_ = lags.memory_curve, lags.memory.curve.shape[1]
         self.weights_ = self._network.shares
         self.designs_ = {name: x.part.description for name, x in self._network.nonlinear.items()}

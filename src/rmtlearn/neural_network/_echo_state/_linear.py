@@ -8,6 +8,7 @@ import numpy as np
 from rmtlearn._core.eigen import PrincipalAxes
 from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
+from rmtlearn.neural_network._echo_state._blend import unflattered
 from rmtlearn.neural_network._echo_state._memory import Memory, learn_memory
 from rmtlearn.neural_network._echo_state._readout import Readout, RidgeFolds, forward_start
 from rmtlearn.neural_network._echo_state._steps import Stretch, Training
@@ -165,7 +166,8 @@ def _fit_lag_model(
     chosen, residuals = folds.scan(penalties)
     ridge = float(np.median(_RIDGES[chosen]))
     model = LagModel(axes, memory, folds.readout(penalties, chosen), ridge)
-    return Candidate(model, residuals, folds.forward_residuals(penalties, chosen))
+    forward = unflattered(folds.forward_residuals(penalties, chosen), latest.targets)
+    return Candidate(model, residuals, forward)
 
 
 def _projected(inputs: Array, axes: Array | None) -> Array:

@@ -7,12 +7,13 @@ import numpy as np
 from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state._analogues import AnaloguePart, fit_analogues
+from rmtlearn.neural_network._echo_state._blend import blend_weights, blended, unflattered
 from rmtlearn.neural_network._echo_state._linear import Candidates, LagModel, LinearPart
-from rmtlearn.neural_network._echo_state._readout import blend_weights, blended, mean_square
+from rmtlearn.neural_network._echo_state._readout import mean_square
 from rmtlearn.neural_network._echo_state._reservoir import (
     ReservoirPart,
     fit_reservoir,
-    promising_designs,
+    promising_pilots,
 )
 from rmtlearn.neural_network._echo_state._steps import Training
 
@@ -95,25 +96,29 @@ def nonlinear_parts(
 ) -> dict[str, tuple[NonlinearPart, Array]]:
     """Fit those reservoirs and analogues that promise to beat the linear residuals."""
     parts: dict[str, tuple[NonlinearPart, Array]] = {}
-    designs = promising_designs(training.latest, lags, linear_residuals, rng)[:n_reservoirs]
-    for number, design in enumerate(designs, 1):
-        progress(f"Training reservoir {number} of {len(designs)}")
-        parts[f"reservoir {number}"] = fit_reservoir(training, lags, design, n_units, rng)
+    pilots = promising_pilots(training.latest, lags, linear_residuals, rng)[:n_reservoirs]
+    for number, pilot in enumerate(pilots, 1):
+        progress(f"Training reservoir {number} of {len(pilots)}")
+        parts[f"reservoir {number}"] = fit_reservoir(training, lags, pilot, n_units, rng)
     if analogues := fit_analogues(training.latest, lags, linear_residuals):
         parts["analogues"] = analogues
     return parts
 
 
 def extended(
-    network: Network, linear_residuals: Array, parts: dict[str, tuple[NonlinearPart, Array]]
+    network: Network,
+    linear_residuals: Array,
+    parts: dict[str, tuple[NonlinearPart, Array]],
+    targets: Array,
 ) -> tuple[Network, Array]:
     """Blend nonlinear parts into a linear network. Return it and its out-of-fold residuals."""
-    all_residuals = [linear_residuals, *(residuals for _, residuals in parts.values())]
-    weights, guarded = blend_weights(all_residuals), {}
+    added = [residuals for _, residuals in parts.values()]
+    weights = blend_weights([linear_residuals, *(unflattered(each, targets) for each in added)])
+    guarded = {}
     for (name, (part, residuals)), weight in zip(parts.items(), weights[1:], strict=True):
         if weight.any():
             error = mean_square(residuals) + np.finfo(float).tiny
             gain = np.maximum(mean_square(linear_residuals) - error, _LEAST_GAIN * error)
             limit = float(np.quantile(part.usual_novelty, _FAMILIAR))
             guarded[name] = Guarded(part, weight, error / gain, limit)
-    return Network(network.linear, guarded), blended(weights, all_residuals)
+    return Network(network.linear, guarded), blended(weights, [linear_residuals, *added])

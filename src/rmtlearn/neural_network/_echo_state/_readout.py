@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg
 
 from rmtlearn._core.typing import Array
 
@@ -15,11 +15,6 @@ _N_FOLDS = 5
 _N_FORWARD_FOLDS = 3
 # The scan ends after this many penalties in a row at which nearly all outputs are clearly worse.
 _PATIENCE, _CLEARLY_WORSE, _NEARLY_ALL = 2, 1.02, 0.95
-# The curve, the ridge and the blend are chosen on all folds. On noise, that flatters the
-# out-of-fold error about as much as fitting this many coefficients would.
-_TUNED_SETTINGS = 2
-# Squared errors below this share of the variance are rounding, and count as equal.
-NEGLIGIBLE = 1e-14
 
 
 @dataclass(frozen=True)
@@ -121,42 +116,9 @@ def mean_residuals(targets: Array) -> Array:
     return residuals
 
 
-def unflattered(residuals: Array) -> Array:
-    """Residuals enlarged by what tuning on these same steps is likely to have shaved off.
-
-    Those of a forecast far ahead overlap, and count as fewer steps: n (1 − ρ), at correlation ρ.
-    """
-    size = np.mean(residuals**2, axis=0) + NEGLIGIBLE
-    change = np.mean(np.diff(residuals, axis=0) ** 2, axis=0) / 2 + NEGLIGIBLE
-    independent = np.maximum(len(residuals) * np.minimum(change / size, 1), _N_FOLDS)
-    return residuals * (1 + _TUNED_SETTINGS / independent)
-
-
-def blend_weights(residuals: list[Array]) -> Array:
-    """For each output, the weighted average of models that errs least: (n_models, n_outputs).
-
-    The first model is the simplest, and the others must earn their tuning.
-    """
-    weights = []
-    for j in range(residuals[0].shape[1]):
-        simplest, *others = (each[:, j] for each in residuals)
-        weights.append(_best_average([simplest, *map(unflattered, others)]))
-    return np.transpose(weights)
-
-
-def blended(weights: Array, residuals: list[Array]) -> Array:
-    return np.asarray(sum(map(np.multiply, weights, residuals)))
-
-
 def forward_start(n_steps: int) -> int:
     """The first step that `RidgeFolds.forward_residuals` covers."""
     return folds_of(n_steps)[-_N_FORWARD_FOLDS].start
-
-
-def error_ratio(residuals: Array, others: Array) -> float:
-    """The mean squared error of one model over another's, as a geometric mean over the outputs."""
-    ratios = (mean_square(residuals) + NEGLIGIBLE) / (mean_square(others) + NEGLIGIBLE)
-    return float(np.exp(np.log(ratios).mean()))
 
 
 def spread_out(size: int, most: int) -> Array:
@@ -176,17 +138,6 @@ def runs(n_steps: int, count: int) -> list[slice]:
 def mean_square(values: Array) -> Array:
     """The mean square of each column."""
     return np.einsum("ij,ij->j", values, values) / len(values)
-
-
-def _best_average(residuals: list[Array]) -> Array:
-    columns = np.column_stack(residuals)
-    norms = np.linalg.norm(columns, axis=0)
-    if len(norms) == 1 or norms.min() == 0:
-        return np.eye(len(norms))[norms.argmin()]
-    # The extra row asks for a sum of 1. Missing that sum only scales the solution.
-    system = np.vstack([columns / norms, norms.min() / norms])
-    weights = optimize.nnls(system, np.eye(1, len(system), len(columns))[0])[0] / norms
-    return weights / weights.sum()
 
 
 def _centred(features: Array, centre: Array) -> Array:

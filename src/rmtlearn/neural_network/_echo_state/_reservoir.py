@@ -7,18 +7,15 @@ import numpy as np
 
 from rmtlearn._core.messages import progress
 from rmtlearn._core.typing import Array
+from rmtlearn.neural_network._echo_state._blend import error_ratio
 from rmtlearn.neural_network._echo_state._linear import LagModel
-from rmtlearn.neural_network._echo_state._readout import (
-    Leverage,
-    Readout,
-    RidgeFolds,
-    error_ratio,
-    spread_out,
-)
+from rmtlearn.neural_network._echo_state._readout import Leverage, Readout, RidgeFolds, spread_out
 from rmtlearn.neural_network._echo_state._steps import Stretch, Training
 
 # Ridges on the states, relative to their variance. Noise-free series want the very smallest.
 _RIDGES = np.logspace(1, -14, 16)
+# Pilots try every second ridge. A large reservoir may want one up to this many times a pilot's.
+_PILOT_RIDGES, _RIDGE_MARGIN = _RIDGES[::2], 5000
 # Designs rank alike at any size, so they are tried small, and on a few of the outputs.
 _PILOT_UNITS, _PILOT_OUTPUTS = 100, 16
 # A small reservoir must lower the linear error to this share before a large one is built.
@@ -106,33 +103,44 @@ class ReservoirPart:
         return asdict(self.reservoir.design)
 
 
-def promising_designs(
+@dataclass(frozen=True)
+class Pilot:
+    """How a small reservoir did against the linear model, and the largest ridge that it wanted."""
+
+    design: Design
+    error_ratio: float
+    ridge: float
+
+
+def promising_pilots(
     stretch: Stretch, linear: LagModel, linear_residuals: Array, rng: np.random.Generator
-) -> list[Design]:
+) -> list[Pilot]:
     """The designs that beat the linear residuals even at a small size, best first."""
     progress("Trying small reservoirs")
     outputs = spread_out(stretch.targets.shape[1], _PILOT_OUTPUTS)
     lags, inputs = linear.features(stretch.inputs, len(stretch)), linear.view(stretch.inputs)
-    ratios = []
+    pilots = []
     for design in _DESIGNS:
         reservoir = Reservoir.draw(design, inputs.shape[1], _PILOT_UNITS, rng)
         features = np.hstack([lags, reservoir.states(inputs, len(stretch))])
         folds = RidgeFolds(features, stretch.targets[:, outputs])
-        _, residuals = folds.scan(_penalties(linear, folds)[::2])
-        ratios.append(error_ratio(residuals, linear_residuals[:, outputs]))
-    return [_DESIGNS[index] for index in np.argsort(ratios) if ratios[index] < _PROMISING]
+        chosen, residuals = folds.scan(_penalties(linear, folds, _PILOT_RIDGES))
+        ratio = error_ratio(residuals, linear_residuals[:, outputs])
+        if ratio < _PROMISING:
+            pilots.append(Pilot(design, ratio, _PILOT_RIDGES[chosen].max()))
+    return sorted(pilots, key=lambda pilot: pilot.error_ratio)
 
 
 def fit_reservoir(
-    training: Training, linear: LagModel, design: Design, n_units: int, rng: np.random.Generator
+    training: Training, linear: LagModel, pilot: Pilot, n_units: int, rng: np.random.Generator
 ) -> tuple[ReservoirPart, Array]:
     """Draw a reservoir and train its readout. Return it with its out-of-fold residuals."""
     latest = training.latest
-    reservoir = Reservoir.draw(design, len(linear.memory.curve), n_units, rng)
+    reservoir = Reservoir.draw(pilot.design, len(linear.memory.curve), n_units, rng)
     features = partial(_features, linear, reservoir)
     rows = features(latest.inputs, len(latest))
     folds = RidgeFolds(rows, latest.targets, training.rows(features))
-    penalties = _penalties(linear, folds)
+    penalties = _penalties(linear, folds, _RIDGES[_RIDGE_MARGIN * pilot.ridge > _RIDGES])
     chosen, residuals = folds.scan(penalties)
     leverage = folds.leverage(penalties[int(np.median(chosen))])
     usual = leverage.of(rows[spread_out(len(rows), _LEVERAGE_ROWS)])
@@ -144,11 +152,11 @@ def _features(linear: LagModel, reservoir: Reservoir, inputs: Array, count: int)
     return np.hstack([linear.features(inputs, count), reservoir.states(linear.view(inputs), count)])
 
 
-def _penalties(linear: LagModel, folds: RidgeFolds) -> Array:
+def _penalties(linear: LagModel, folds: RidgeFolds, ridges: Array) -> Array:
     """The linear features keep their own ridge, while that of the states runs down the scale."""
     n_linear = linear.memory.filters.shape[1]
     scatter = np.diag(folds.gram)[n_linear:-1]
-    penalties = np.full((len(_RIDGES), n_linear + len(scatter)), linear.ridge)
+    penalties = np.full((len(ridges), n_linear + len(scatter)), linear.ridge)
     # The 1 keeps a ridge on states that a constant input leaves without any variance.
-    penalties[:, n_linear:] = _RIDGES[:, None] * (scatter.mean() or 1)
+    penalties[:, n_linear:] = ridges[:, None] * (scatter.mean() or 1)
     return penalties

@@ -15,7 +15,7 @@ REPLAY = 1000
 # Settings are judged on the latest steps, which must fit in memory; older ones only train.
 _MOST_JUDGED, _LEAST_JUDGED, _JUDGED_CELLS = 20_000, 1000, 10**7
 # About how many arrays the size of the targets a fit holds: the residuals of every part.
-_COPIES_OF_TARGETS = 12
+_COPIES_OF_TARGETS = 20
 # About how many features a network makes of each step.
 _FEATURES = 600
 

@@ -7,7 +7,8 @@ import numpy as np
 from rmtlearn._core.summary import Listing, Summary, count_of, format_p_value, format_value
 from rmtlearn._core.typing import Array
 from rmtlearn._core.validation import feature_names
-from rmtlearn.neural_network._echo_state._readout import NEGLIGIBLE, spread_out
+from rmtlearn.neural_network._echo_state._blend import NEGLIGIBLE
+from rmtlearn.neural_network._echo_state._readout import spread_out
 
 if TYPE_CHECKING:
     from rmtlearn.neural_network._echo_state._base import EchoStateBase

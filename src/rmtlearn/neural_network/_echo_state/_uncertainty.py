@@ -7,7 +7,8 @@ from scipy import optimize, signal, stats
 
 from rmtlearn._core.predicted_error import mean_loss_interval
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state._readout import NEGLIGIBLE, runs, unflattered
+from rmtlearn.neural_network._echo_state._blend import NEGLIGIBLE, unflattered
+from rmtlearn.neural_network._echo_state._readout import runs
 
 # Means over runs of steps are nearly independent even when single steps are not.
 _N_BATCHES = 10

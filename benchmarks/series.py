@@ -1,0 +1,166 @@
+"""The time series of the forecasting benchmarks, and the peers that are run on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from reservoirpy.nodes import Reservoir, Ridge
+from scipy import linalg
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import RidgeCV
+from statsmodels import datasets
+from statsmodels.datasets import elec_equip
+from statsmodels.tsa.ar_model import ar_select_order
+
+from rmtlearn.datasets import make_mackey_glass, make_narma
+
+N_LAGS, WARM_UP, N_UNITS = 50, 100, 500
+
+
+@dataclass(frozen=True)
+class Task:
+    """Predict Y from X; the first `n_train` rows train. `ahead` is 0 if Y is not X's future."""
+
+    name: str
+    X: np.ndarray
+    Y: np.ndarray
+    n_train: int
+    ahead: int = 0
+
+    @classmethod
+    def forecasting(cls, name, series, ahead, n_train, n_test=None):
+        series = series.reshape(len(series), -1)
+        series = (series - series[:n_train].mean(axis=0)) / series[:n_train].std(axis=0)
+        rows = slice(n_test and n_train + n_test)
+        label = f"{name}, {ahead}, {n_train}"
+        return cls(label, series[:-ahead][rows], series[ahead:][rows], n_train, ahead)
+
+    def error(self, predictions):
+        """The mean squared error on the test rows over their variance."""
+        truth = self.Y[self.n_train :]
+        errors = np.mean((np.reshape(predictions, truth.shape) - truth) ** 2, axis=0)
+        return float(np.mean(errors / truth.var(axis=0)))
+
+
+def real_series(data):
+    """The series of the data folder that are present, by name."""
+    found = {}
+    for name, file in [
+        ("laser", "santafe_laser.csv"),
+        ("sunspots", "sunspots_monthly.csv"),
+        ("Melbourne", "melbourne_min_temp.csv"),
+    ]:
+        if path := data.path(file):
+            found[name] = pd.read_csv(path).iloc[:, -1].to_numpy(float)
+    if eeg := data.arrays("eeg_bonn"):
+        found["EEG seizure"], found["EEG healthy"] = eeg["X"][[400, 0]].astype(float)
+    if stocks := data.arrays("returns"):
+        returns = stocks["X"].astype(float)
+        found["volatility"] = np.log(np.abs(returns[:, :470]).reshape(-1, 5, 94).mean(axis=2))
+        found["100 volatilities"] = np.log(np.abs(returns[:, :100]) + 0.002)
+        found["market return"] = returns.mean(axis=1)
+        found["market index"] = np.cumprod(1 + found["market return"])
+    return found
+
+
+def bundled_series():
+    """Real series that come with statsmodels, by name."""
+    macro = datasets.macrodata.load_pandas().data
+    return {
+        "CO₂": datasets.co2.load_pandas().data["co2"].interpolate().to_numpy(),
+        "El Niño": datasets.elnino.load_pandas().data.iloc[:, 1:].to_numpy().ravel(),
+        "equipment orders": elec_equip.load().data.to_numpy().ravel(),
+        "US GDP": macro["realgdp"].to_numpy(),
+        "US inflation": macro["infl"].to_numpy(),
+        "Nile": datasets.nile.load_pandas().data["volume"].to_numpy(),
+    }
+
+
+def tasks(data):
+    yield Task.forecasting("Mackey–Glass", make_mackey_glass(4020), 20, 2000)
+    X, y = make_narma(4000, random_state=0)
+    yield Task("NARMA10, 0, 2000", (X - X[:2000].mean()) / X[:2000].std(), y[:, None], 2000)
+    series = real_series(data)
+    for name, *sizes in [
+        ("laser", 1, 5000),
+        ("laser", 1, 1000, 4000),
+        ("laser", 10, 5000),
+        ("sunspots", 1, 2000),
+        ("sunspots", 12, 2000),
+        ("Melbourne", 1, 2555),
+        ("EEG seizure", 1, 2800),
+        ("volatility", 1, 1000),
+    ]:
+        if name in series:
+            yield Task.forecasting(name, series[name], *sizes)
+
+
+def lags_of(X, n_lags=N_LAGS):
+    padded = np.pad(X, [(n_lags - 1, 0), (0, 0)], mode="edge")
+    return sliding_window_view(padded, n_lags, axis=0).reshape(len(X), -1)
+
+
+def ridge_on_lags(task, n_lags=N_LAGS):
+    lags, train = lags_of(task.X, n_lags), slice(n_lags - 1, task.n_train)
+    model = RidgeCV(np.logspace(-8, 4, 25)).fit(lags[train], task.Y[train])
+    return model.predict(lags[task.n_train :])
+
+
+def boosting_on_lags(task):
+    lags, train = lags_of(task.X), slice(N_LAGS - 1, task.n_train)
+    model = HistGradientBoostingRegressor(random_state=0)
+    columns = [model.fit(lags[train], y).predict(lags[task.n_train :]) for y in task.Y[train].T]
+    return np.column_stack(columns)
+
+
+def autoregression(task):
+    """statsmodels' autoregression with the order of least AIC, fed its own forecasts."""
+    model = ar_select_order(task.X[: task.n_train, 0], N_LAGS, ic="aic").model
+    constant, *coefficients = model.fit().params
+    lags = lags_of(task.X, len(coefficients))[task.n_train :]
+    for _ in range(task.ahead):
+        lags = np.column_stack([lags[:, 1:], constant + lags[:, ::-1] @ coefficients])
+    return lags[:, -1]
+
+
+def default_reservoir(task, seed):
+    states, train = Reservoir(N_UNITS, seed=seed).run(task.X), slice(WARM_UP, task.n_train)
+    return Ridge().fit(states[train], task.Y[train]).run(states[task.n_train :])
+
+
+def reservoir_search(task, seed, n_trials=30):
+    """The best of random reservoirs and 13 ridges on the last fifth of the training rows."""
+    rng, split, trials = np.random.default_rng(seed), task.n_train * 4 // 5, []
+    for _ in range(n_trials):
+        reservoir = Reservoir(
+            N_UNITS,
+            sr=rng.uniform(0.3, 1.3),
+            lr=min(1.0, 0.1 * 20 ** rng.random()),
+            input_scaling=0.03 * 100 ** rng.random(),
+            bias=rng.uniform(-1, 1, N_UNITS) * rng.random(),
+            input_connectivity=1.0,
+            rc_connectivity=0.02,
+            seed=int(rng.integers(2**31)),
+        )
+        states = reservoir.run(task.X[: task.n_train])
+        fitted = _ridge_path(states[WARM_UP:split], task.Y[WARM_UP:split], states[split:])
+        error, ridge = min((np.mean((p - task.Y[split : task.n_train]) ** 2), r) for r, p in fitted)
+        trials.append((error, ridge, reservoir))
+    _, ridge, reservoir = min(trials, key=lambda trial: trial[0])
+    reservoir.reset()
+    states, train = reservoir.run(task.X), slice(WARM_UP, task.n_train)
+    return Ridge(ridge=ridge).fit(states[train], task.Y[train]).run(states[task.n_train :])
+
+
+def _ridge_path(states, targets, new_states):
+    """All ridges from one decomposition, so that the search is not slower than it need be."""
+    centre, offset = states.mean(axis=0), targets.mean(axis=0)
+    states = states - centre
+    values, vectors = linalg.eigh(states.T @ states, driver="evd")
+    cross = vectors.T @ (states.T @ (targets - offset))
+    for ridge in np.logspace(-9, 3, 13):
+        yield (
+            ridge,
+            offset + (new_states - centre) @ (vectors @ (cross / (values + ridge)[:, None])),
+        )

@@ -1,0 +1,179 @@
+"""Echo-state regression and forecasting, beside autoregression, boosting and reservoirpy."""
+
+from functools import cache, partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from benchmarks import series
+from benchmarks.harness import Table, compare, geometric_mean, measure
+from rmtlearn.datasets import make_mackey_glass
+from rmtlearn.neural_network import EchoStateForecaster, EchoStateRegressor
+
+SEEDS = (0, 1, 2)
+HORIZONS = {
+    "laser": 10,
+    "sunspots": 12,
+    "Melbourne": 7,
+    "CO₂": 26,
+    "El Niño": 12,
+    "equipment orders": 12,
+    "US GDP": 4,
+    "US inflation": 1,
+    "Nile": 1,
+    "market return": 1,
+}
+TASKS = "A task is a series, the steps ahead, and the training rows; the later rows test."
+
+
+def _echo_state(task, seed, activation="auto"):
+    model = EchoStateRegressor(activation, random_state=seed)
+    model.fit(task.X[: task.n_train], task.Y[: task.n_train])
+    return model, model.predict(task.X[task.n_train :])
+
+
+def _warm_up():
+    EchoStateForecaster(n_units=10).fit(make_mackey_glass(200))
+
+
+@cache
+def _reservoir_runs(data):
+    """For each task, a round of ours and of the search for each seed."""
+    _warm_up()
+    methods = {"ours": _echo_state, "search": series.reservoir_search}
+    return [
+        (task, [compare({k: partial(m, task, seed) for k, m in methods.items()}) for seed in SEEDS])
+        for task in series.tasks(data)
+    ]
+
+
+def _our_error(task, rounds):
+    return np.median([task.error(runs["ours"].result[1]) for runs in rounds])
+
+
+def accuracy(data):
+    table = Table(
+        "Predicting a sequence",
+        f"Test error of `EchoStateRegressor` over the variance of the target. {TASKS} AR is "
+        "statsmodels' with the order chosen by AIC. `RidgeCV` and `HistGradientBoostingRegressor` "
+        "see 50 lags. reservoirpy has 500 units and its defaults. Reservoirs: median of 3 seeds.",
+    )
+    for task, rounds in _reservoir_runs(data):
+        one_series = task.ahead and task.X.shape[1] == 1
+        default = [task.error(series.default_reservoir(task, seed)) for seed in SEEDS]
+        table.rows.append(
+            {
+                "task": task.name,
+                "last value": task.error(task.X[task.n_train :]) if task.ahead else None,
+                "AR": task.error(series.autoregression(task)) if one_series else None,
+                "ridge": task.error(series.ridge_on_lags(task)),
+                "boosting": task.error(series.boosting_on_lags(task)),
+                "reservoirpy": np.median(default),
+                "ours, linear": task.error(_echo_state(task, 0, "linear")[1]),
+                "ours": _our_error(task, rounds),
+            }
+        )
+    return table
+
+
+def search(data):
+    table = Table(
+        "One fit against a reservoir search",
+        "`EchoStateRegressor` beside the best of 30 reservoirpy reservoirs of 500 units and 13 "
+        f"ridges, chosen on the last fifth of the training rows. {TASKS} Errors are over the "
+        "variance of the target. Times are to fit and predict. Medians of 3 seeds.",
+    )
+    for task, rounds in _reservoir_runs(data):
+        row = {"task": task.name, "error": _our_error(task, rounds)}
+        row["search error"] = np.median([task.error(runs["search"].result) for runs in rounds])
+        row["error ratio"] = row["error"] / row["search error"]
+        row["CPU seconds"] = np.median([runs["ours"].seconds for runs in rounds])
+        row["time ratio"] = np.median([r["ours"].seconds / r["search"].seconds for r in rounds])
+        row["MB"] = np.median([runs["ours"].megabytes for runs in rounds])
+        row["search MB"] = np.median([runs["search"].megabytes for runs in rounds])
+        table.rows.append(row)
+    means = {k: geometric_mean(row[k] for row in table.rows) for k in ("error ratio", "time ratio")}
+    table.rows.append({"task": "geometric mean", **means})
+    return table
+
+
+def calibration(data):
+    table = Table(
+        "Predicted errors and intervals of the regressor",
+        f"`predicted_error_` over the test error, and the share of test values within the 90% "
+        f"intervals. {TASKS} Medians of 3 seeds.",
+    )
+    for task, rounds in _reservoir_runs(data):
+        truth, figures = task.Y[task.n_train :], []
+        for model, predictions in (runs["ours"].result for runs in rounds):
+            lower, upper = model.predict_interval(task.X[task.n_train :])
+            ratio = model.predicted_error_ / np.mean((predictions - truth) ** 2)
+            figures.append([ratio, np.mean((lower <= truth) & (truth <= upper))])
+        ratio, coverage = np.median(figures, axis=0)
+        table.rows.append({"task": task.name, "predicted / actual": ratio, "coverage": coverage})
+    return table
+
+
+def _forecast_row(name, values, horizon):
+    values, n_train = values.reshape(len(values), -1), len(values) * 7 // 10
+    values = (values - values[:n_train].mean(axis=0)) / values[:n_train].std(axis=0)
+    futures = sliding_window_view(values[1:], horizon, axis=0).transpose(0, 2, 1)
+    truth = futures[n_train - 1 :]
+    # The ridge trains on outcomes within the first 70%, and is scored from there on.
+    task = series.Task(
+        name, values[:-horizon], futures.reshape(len(futures), -1), n_train - horizon
+    )
+    ridge = series.ridge_on_lags(task, min(series.N_LAGS, n_train // 5))[horizon - 1 :]
+    run = measure(lambda: EchoStateForecaster(horizon, random_state=0).fit(values[:n_train]))
+    ours, lower, upper = (each[: len(truth)] for each in run.result.backtest(values[n_train:], 0.9))
+    error = np.mean((ours - truth) ** 2)
+    return {
+        "series": name,
+        "rows": n_train,
+        "horizon": horizon,
+        "error / ridge": error / np.mean((ridge.reshape(truth.shape) - truth) ** 2),
+        "error / last value": error / np.mean((values[n_train - 1 : -horizon, None] - truth) ** 2),
+        "predicted / actual": run.result.predicted_error_ / error,
+        "coverage": np.mean((lower <= truth) & (truth <= upper)),
+        "CPU seconds": run.seconds,
+    }
+
+
+def forecasts(data):
+    _warm_up()
+    found = series.real_series(data) | series.bundled_series()
+    return Table(
+        "Forecasting real series",
+        "`EchoStateForecaster` is fitted on the first 70% of each series and backtested on the "
+        "rest. Its squared error over all steps ahead is divided by that of `RidgeCV` on 50 lags "
+        "(at most a fifth of the rows), and by that of the last value. Coverage is that of the 90% "
+        "intervals. The last six series come with statsmodels.",
+        [_forecast_row(name, values, HORIZONS.get(name, 5)) for name, values in found.items()],
+    )
+
+
+def growth(data):
+    _warm_up()
+    table = Table(
+        "Growth of the echo-state estimators",
+        "One fit on noisy Mackey–Glass series. The regressor predicts the first series 10 steps "
+        "ahead, and the forecaster all series at each of the next 10 steps.",
+    )
+    source, rng = make_mackey_glass(210_000), np.random.default_rng(0)
+    for n_rows, n_series in [(2000, 1), (20_000, 1), (200_000, 1), (2000, 10), (2000, 100)]:
+        X = np.column_stack([source[97 * j :][: n_rows + 10] for j in range(n_series)])
+        X = rng.normal(X, 0.01)
+        row = {"rows": f"{n_rows:,}", "series": n_series}
+        runs = compare(
+            {
+                "regressor": partial(EchoStateRegressor(random_state=0).fit, X[:-10], X[10:, 0]),
+                "forecaster": partial(EchoStateForecaster(10, random_state=0).fit, X[:-10]),
+            }
+        )
+        for name, run in runs.items():
+            row |= {f"{name} seconds": run.seconds, f"{name} MB": run.megabytes}
+        table.rows.append(row)
+    return table
+
+
+TABLES = [accuracy, search, calibration, forecasts, growth]
