@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from rmtlearn._core.rows import squared_norms
 from rmtlearn._core.typing import Array
 
 _MAX_LLOYD_STEPS = 30
@@ -19,11 +18,7 @@ def k_means_runs(
     """
     points = np.broadcast_to(points, (n_runs, *points.shape[-2:]))
     norms = np.einsum("rij,rij->ri", points, points)
-    centres = _seed_centres(points, norms, n_groups, rng)
-    labels = np.full(norms.shape, -1)
-    inertia = np.zeros(n_runs)
-    for run in range(n_runs):
-        labels[run], inertia[run] = _lloyd(points[run], centres[run])
+    labels, inertia = _lloyd(points, _seed_centres(points, norms, n_groups, rng))
     return labels, inertia + norms.sum(axis=1)
 
 
@@ -40,7 +35,11 @@ def one_hot(labels: Array, n_groups: int, dtype: type = np.float64) -> Array:
 
 def matched_accuracy(first: Array, second: Array) -> float:
     """The share of rows on which two labellings agree, under the best pairing of their groups."""
-    rows, columns = (np.unique(labels, return_inverse=True)[1] for labels in (first, second))
+    return agreement(*(np.unique(labels, return_inverse=True)[1] for labels in (first, second)))
+
+
+def agreement(rows: Array, columns: Array) -> float:
+    """`matched_accuracy` for two labellings whose groups are already numbered from 0."""
     width = columns.max() + 1
     table = np.bincount(rows * width + columns, minlength=(rows.max() + 1) * width)
     table = table.reshape(-1, width)
@@ -77,16 +76,24 @@ def _seed_centres(points: Array, norms: Array, n_groups: int, rng: np.random.Gen
     return np.stack(centres, axis=1)
 
 
-def _lloyd(points: Array, centres: Array) -> tuple[Array, float]:
-    """Return the labels, and the inertia less the squared norms of the points."""
-    groups = np.arange(len(centres))[:, None]
-    labels = np.full(len(points), -1)
+def _lloyd(points: Array, centres: Array) -> tuple[Array, Array]:
+    """Return each run's labels, and its inertia less the squared norms of the points."""
+    identity = np.eye(centres.shape[1], dtype=points.dtype)
+    labels, inertia = np.full(points.shape[:2], -1), np.zeros(len(points))
+    runs = np.arange(len(points))  # those that are still moving
     for _ in range(_MAX_LLOYD_STEPS):
-        costs = squared_norms(centres) - points @ (2 * centres.T)
-        previous, labels = labels, costs.argmin(axis=1)
-        if (labels == previous).all():
+        costs = points @ (-2 * centres.transpose(0, 2, 1))
+        costs += np.einsum("rij,rij->ri", centres, centres)[:, None]
+        nearest = costs.argmin(axis=2)
+        members = identity[nearest]
+        inertia[runs] = np.einsum("rij,rij->r", costs, members, dtype=np.float64)
+        moving = (nearest != labels[runs]).any(axis=1)
+        labels[runs] = nearest
+        if not moving.any():
             break
-        members = (labels == groups).astype(points.dtype)
-        sizes = members.sum(axis=1, keepdims=True)
-        centres = np.where(sizes > 0, members @ points / np.maximum(sizes, 1), centres)
-    return labels, float(costs[np.arange(len(points)), labels].sum())
+        if not moving.all():
+            runs, points, centres, members = (a[moving] for a in (runs, points, centres, members))
+        sizes = (np.ones(points.shape[1], points.dtype) @ members)[:, :, None]
+        means = members.transpose(0, 2, 1) @ points / np.maximum(sizes, 1)
+        centres = np.where(sizes > 0, means, centres)
+    return labels, inertia

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 from scipy import sparse
 
+from rmtlearn._core.blocks import map_rows
 from rmtlearn._core.typing import Array, Matrix
 
 
@@ -32,6 +33,8 @@ def signed_root(X: Matrix) -> Matrix:
 
 def distinct_rows(X: Matrix) -> tuple[Array, Array]:
     """Return the first index of each distinct row, and for every row its place in that list."""
+    if not sparse.issparse(X) and len(np.unique(map_rows(_checksums, X))) == len(X):
+        return np.arange(len(X)), np.arange(len(X))
     if sparse.issparse(X):
         X = sparse.csr_array(X, copy=True)
         X.sum_duplicates()
@@ -45,3 +48,11 @@ def distinct_rows(X: Matrix) -> tuple[Array, Array]:
         [places.setdefault(hashlib.sha256(row).digest(), len(places)) for row in contents]
     )
     return np.unique(inverse, return_index=True)[1], inverse
+
+
+def _checksums(block: Array) -> Array:
+    """A quick 64-bit sum of each row's bits; exact, so equal rows get equal sums."""
+    with np.errstate(over="ignore"):
+        bits = (block.astype(np.float32) + 0).view(np.uint32)
+    weights = np.random.default_rng(0).integers(2**63, size=block.shape[1], dtype=np.uint64)
+    return np.einsum("ij,j->i", bits, weights)

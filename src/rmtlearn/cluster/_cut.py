@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmtlearn._core.eigen import PrincipalAxes
-from rmtlearn._core.partitions import k_means_runs, matched_accuracy
+from rmtlearn._core.partitions import agreement, k_means_runs
 from rmtlearn._core.typing import Array
 
 # Below this agreement between runs, the labels depend on the seed as much as on the data.
@@ -25,7 +25,7 @@ class Cut:
     def best_of(cls, runs: Array, costs: Array, points: Array) -> "Cut":
         best = int(costs.argmin())
         others = np.delete(runs, best, axis=0)
-        stability = np.mean([matched_accuracy(runs[best], other) for other in others])
+        stability = np.mean([agreement(runs[best], other) for other in others])
         return cls(runs[best], float(stability), flattened(points))
 
 

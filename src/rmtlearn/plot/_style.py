@@ -2,7 +2,9 @@
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import to_hex
+from matplotlib.ticker import LogLocator, NullFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 SIGNAL, THEORY, NOISE = "#0072b2", "#d55e00", "#a3acb9"
@@ -22,6 +24,15 @@ def current_axes(ax: Axes | None) -> Axes:
     from matplotlib import pyplot
 
     return pyplot.gca()
+
+
+def label_plainly(axis: Axis) -> None:
+    """Label a logarithmic axis without formulas, which reports do not typeset."""
+    low, high = sorted(axis.get_view_interval())
+    steps = range(1, 10) if high < 5 * low else (1, 2, 5) if high < 300 * low else (1,)
+    axis.set_major_locator(LogLocator(subs=tuple(steps)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def shortened(name: object, width: int = 24) -> str:

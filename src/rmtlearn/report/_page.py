@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rmtlearn import Summary, __version__
+from rmtlearn.plot._style import label_plainly
 
 # Small enough that its text can still be read when a phone scales the figure down.
 _FIGURE_INCHES = (5.4, 3.7)
@@ -98,5 +99,8 @@ def _picture(section: Section) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show such names whole
         figure = Figure(figsize=_FIGURE_INCHES, layout="constrained")
         section.draw(figure.subplots())
+        for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+            if axis.get_scale() == "log":
+                label_plainly(axis)
         figure.savefig(buffer, format="png", dpi=170)
     return base64.b64encode(buffer.getvalue()).decode("ascii")

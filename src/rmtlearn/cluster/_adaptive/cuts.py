@@ -11,7 +11,9 @@ from rmtlearn.cluster._adaptive.graph import MEAN_DEGREE, laplacian_eigenpairs
 from rmtlearn.cluster._cut import Cut
 
 # How long heat spreads on the graph before k-means, in units of the (k + 1)-th mode's lifetime.
-_DIFFUSION_TIMES = np.repeat([0.5, 1, 2, 4], 3)
+_DIFFUSION_TIMES = (0.5, 1, 2, 4)
+# Starts at each time. Few rows make a rougher search, and also a cheaper one.
+_START_BUDGET, _FEWEST_STARTS, _MOST_STARTS = 1200, 3, 12
 _SLOWEST_RATE = 1e-3
 _MAJORITY_SWEEPS = 5
 # Moving every row at once can swap two neighbours back and forth for ever.
@@ -26,10 +28,11 @@ def cut_graph(graph: sparse.csr_array, n_clusters: int, rng: np.random.Generator
     rates, modes = laplacian_eigenpairs(graph, 2 * n_clusters + 2, rng)
     rates = rates / max(rates[min(n_clusters, len(rates) - 1)], _SLOWEST_RATE)
     maps = np.array([unit_rows(modes * np.exp(-time * rates)) for time in _DIFFUSION_TIMES], "f4")
-    runs = k_means_runs(maps, n_clusters, len(maps), rng)[0]
+    starts = np.clip(_START_BUDGET // len(modes), _FEWEST_STARTS, _MOST_STARTS)
+    runs = k_means_runs(maps.repeat(starts, axis=0), n_clusters, starts * len(maps), rng)[0]
+    graph = graph.astype(np.float32)
     runs = _follow_majority(graph, runs, n_clusters, rng)
-    costs = np.array([_cut_cost(graph, labels, n_clusters) for labels in runs])
-    return Cut.best_of(runs, costs, maps[len(maps) // 2 - 1])
+    return Cut.best_of(runs, _cut_costs(graph, runs, n_clusters), maps[1])
 
 
 def refined(labels: Array, graph: sparse.csr_array, points: Array) -> Array:
@@ -53,26 +56,33 @@ def _follow_majority(
     graph: sparse.csr_array, runs: Array, n_clusters: int, rng: np.random.Generator
 ) -> Array:
     """Move rows to the cluster of most of their neighbours, unless that empties a cluster."""
-    n_runs, n = runs.shape
-    graph, identity = graph.astype(np.float32), np.eye(n_clusters, dtype=np.float32)
     for _ in range(_MAJORITY_SWEEPS):
-        support = graph @ identity[runs.T].reshape(n, -1)
-        majority = support.reshape(n, n_runs, n_clusters).argmax(axis=2).T
+        majority = _support(graph, runs, n_clusters).argmax(axis=2)
         moved = np.where(rng.random(runs.shape) < _MOVING_SHARE, majority, runs)
-        whole = np.array([np.bincount(labels, minlength=n_clusters).all() for labels in moved])
+        whole = _totals(moved, np.ones(runs.shape), n_clusters).all(axis=1)
         runs = np.where(whole[:, None], moved, runs)
     return runs
 
 
-def _cut_cost(graph: sparse.csr_array, labels: Array, n_clusters: int) -> float:
-    """The normalised cut, charged one row's degree a cluster and divided by √(size entropy).
+def _cut_costs(graph: sparse.csr_array, runs: Array, n_clusters: int) -> Array:
+    """The normalised cuts, charged one row's degree a cluster and divided by √(size entropy).
 
     Both changes keep a tight handful of rows from passing for a cluster.
     """
-    sources, targets = np.repeat(labels, np.diff(graph.indptr)), labels[graph.indices]
-    volumes = np.bincount(sources, graph.data, n_clusters)
-    if not volumes.all():
-        return np.inf
-    leaving = np.bincount(sources, graph.data * (sources != targets), n_clusters)
-    entropy = special.entr(volumes / volumes.sum()).sum()
-    return float(np.sum((leaving + MEAN_DEGREE) / volumes) / np.sqrt(entropy))
+    kept = np.take_along_axis(_support(graph, runs, n_clusters), runs[:, :, None], axis=2)
+    volumes = _totals(runs, np.broadcast_to(graph.sum(axis=1), runs.shape), n_clusters) + 1e-12
+    leaving = volumes - _totals(runs, kept, n_clusters)
+    entropies = special.entr(volumes / volumes.sum(axis=1, keepdims=True)).sum(axis=1)
+    return np.sum((leaving + MEAN_DEGREE) / volumes, axis=1) / np.sqrt(entropies)
+
+
+def _support(graph: sparse.csr_array, runs: Array, n_clusters: int) -> Array:
+    """The weight of each row's edges to each cluster, (n_runs, n, n_clusters)."""
+    members = np.eye(n_clusters, dtype=graph.dtype)[runs.T]
+    return (graph @ members.reshape(len(members), -1)).reshape(members.shape).swapaxes(0, 1)
+
+
+def _totals(runs: Array, values: Array, n_clusters: int) -> Array:
+    """The sum of `values` over each cluster of each run."""
+    cells = runs + n_clusters * np.arange(len(runs))[:, None]
+    return np.bincount(cells.ravel(), values.ravel(), len(runs) * n_clusters).reshape(len(runs), -1)
