@@ -116,6 +116,24 @@ def test_tall_data_give_the_exact_ridge_and_a_true_error():
     assert not model._cautions
 
 
+def test_tall_data_sorted_by_class_are_assessed_in_proportion():
+    rng, y = np.random.default_rng(0), np.arange(8000) // 80
+    X = 3 * rng.standard_normal((100, 20))[y] + rng.standard_normal((8000, 20))
+    model = RandomFeatureClassifier(150, **FIXED).fit(X, y)
+    np.testing.assert_allclose(np.bincount(model.loo_targets_), 40, atol=4)
+    assert model.score(X, y) > 0.99
+
+
+def test_tall_series_are_cross_validated_in_runs():
+    rng = np.random.default_rng(0)
+    X, y = (
+        signal.lfilter([1], [1, -0.98], rng.standard_normal(s), axis=0) for s in [(6000, 9), 6000]
+    )
+    with pytest.warns(TrustWarning, match="runs of consecutive rows were left out"):
+        model = RandomFeatureRegressor(200, **FIXED).fit(X, y + X[:, 0])
+    assert model.predicted_error_ > 0.9 * y.var()  # the part that X cannot tell
+
+
 def test_tall_data_with_groups_are_cross_validated_by_whole_groups():
     (X, y), groups = friedman(6000), np.arange(6000) % 4
     model = RandomFeatureRegressor(30, **FIXED).fit(X, y, groups)
@@ -160,7 +178,7 @@ def test_overlapping_windows_are_detected_and_tuned_in_runs():
     windows = sliding_window_view(signal.lfilter([1], [1, -1.7, 0.85], noise), 44)
     X, y = windows[:, :40], windows[:, -1]
     model = RandomFeatureRegressor(300, random_state=0)
-    with pytest.warns(TrustWarning, match="Runs of consecutive rows were left out"):
+    with pytest.warns(TrustWarning, match="runs of consecutive rows were left out"):
         model.fit(X[:400], y[:400])
     error = squared_error(model, X[450:], y[450:])
     assert model.predicted_error_ == pytest.approx(error, rel=0.35)

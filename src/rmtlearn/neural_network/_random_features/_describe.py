@@ -47,7 +47,7 @@ def describe(model: Any, curve: LearningCurve) -> Description:
 
 def _advice(errors: dict[float, float], width: int, gain: float, worth_it: bool) -> str:
     if worth_it:
-        limit = 1 - errors[np.inf] / errors[width]
+        limit = 1 - min(errors.values()) / errors[width]
         return (
             f"A wider network is worth it: {_STEP * width:,} neurons should remove about "
             f"{gain:.0%} of the error, and no width more than {limit:.0%}."

@@ -7,17 +7,13 @@ import numpy as np
 from sklearn.utils import Tags
 
 from rmtlearn._core.activations import ActivationLike
-from rmtlearn._core.calibration import without_mean_shift
-from rmtlearn._core.messages import caution, narrated
+from rmtlearn._core.messages import narrated
+from rmtlearn._core.serial import consecutive_runs, needs_runs
 from rmtlearn._core.supervised import SupervisedClassifier, SupervisedRegressor
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn._core.validation import as_generator
 from rmtlearn.neural_network._random_features._network import Network
-from rmtlearn.neural_network._random_features._readout import Readout, runs_of
 from rmtlearn.neural_network._random_features._screen import Sample
-
-# Rows lean on their neighbours if the error grows by this factor once those are left out too.
-_FLATTERY = 1.2
 
 
 class RandomFeatureClassifier(Network, SupervisedClassifier):
@@ -131,11 +127,8 @@ class RandomFeatureClassifier(Network, SupervisedClassifier):
         rng = as_generator(self.random_state)
         self._sample = Sample.of(X, targets, self.standardize, rng)
         readout, rivals = self._tune_and_fit(X, targets, groups, rng)
-        scores = readout.scores
-        if len(scores) == len(targets):  # in tall data, the shift is nil
-            scores, *rivals = (without_mean_shift(s, targets, groups) for s in [scores, *rivals])
         self._assess(
-            scores,
+            readout.scores,
             targets[readout.rows],
             p_value=partial(self._p_value, rng),
             groups=_groups_of(readout.rows, groups),
@@ -219,8 +212,9 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
         rng = as_generator(self.random_state)
         self._sample = Sample.of(X, targets, self.standardize, rng)
         readout, rivals = self._tune_and_fit(X, targets, groups, rng)
-        if (runs := _runs_if_serial(readout, targets)) is not None:
-            groups = runs
+        in_runs = readout.run_scores
+        if in_runs is not None and needs_runs(targets[readout.rows], readout.scores, in_runs):
+            groups = consecutive_runs(len(targets))
             readout, rivals = self._tune_and_fit(X, targets, groups, rng)
         self._assess(
             readout.scores,
@@ -240,27 +234,3 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
 
 def _groups_of(rows: Array, groups: Array | None) -> Array | None:
     return None if groups is None else np.unique_inverse(groups[rows])[1]
-
-
-def _runs_if_serial(readout: Readout, targets: Array) -> Array | None:
-    """Return runs of consecutive rows to use as groups, if single rows flatter the error.
-
-    A flexible model interpolates a row from its neighbours, which hides their correlation from the
-    leave-one-out residuals. It shows once the neighbours are left out too.
-    """
-    steps = np.diff(targets[:, 0])
-    if readout.run_scores is None or not steps.min() < 0 < steps.max():  # merely sorted
-        return None
-    alone, in_runs = (targets[readout.rows] - s for s in (readout.scores, readout.run_scores))
-    if np.vdot(in_runs, in_runs) <= _FLATTERY * np.vdot(alone, alone):
-        return None
-    correlation = np.vdot(in_runs[1:], in_runs[:-1]) / np.vdot(in_runs, in_runs)
-    if correlation <= max(0.25, 4 / np.sqrt(len(alone))):
-        return None
-    caution(
-        f"The errors of consecutive rows are correlated ({correlation:.2f}), as in a time series "
-        "or repeated measurements, so leaving out one row at a time would flatter the model. Runs "
-        "of consecutive rows were left out instead. The error can still be higher in a later "
-        "period; use `groups` if you know which rows belong together."
-    )
-    return runs_of(len(targets))

@@ -28,6 +28,7 @@ from rmtlearn.neural_network._random_features._describe import WIDTH_FACTORS, de
 from rmtlearn.neural_network._random_features._readout import Readout, fit_readout, is_streamed
 from rmtlearn.neural_network._random_features._screen import Sample, Setting, screen_settings
 from rmtlearn.neural_network._random_features._transformer import RandomFeatures
+from rmtlearn.neural_network._random_features._tuning import Tuner
 from rmtlearn.theory.random_features import LearningCurve, learning_curve
 
 # The permutation test needs kernels that were chosen without the targets.
@@ -135,7 +136,7 @@ class Network(SupervisedModel):
         self.screen_ = {str(setting): error for setting, error in screen.errors.items()}
         self.path_ = _tuning_path(fits)
         self._keep(best, layers[best], fits[best])
-        return fits[best], [scores for fit in fits.values() for scores in fit.rivals]
+        return fits[best], [scores for fit in fits.values() for scores in fit.trials.scores]
 
     def _fit_each(
         self,
@@ -145,10 +146,10 @@ class Network(SupervisedModel):
         groups: Array | None,
         rng: np.random.Generator,
     ) -> dict[Setting, Readout]:
-        fits = {}
+        fits, tuner = {}, Tuner(self.alpha, is_classifier(self))
         for setting, layer in layers.items():
             progress(f"Fitting {len(targets):,} rows with {setting}")
-            fits[setting] = fit_readout(layer._layer, X, targets, groups, self.alpha, rng)
+            fits[setting] = fit_readout(layer._layer, X, targets, groups, tuner, rng)
         return fits
 
     def _draw(
@@ -164,8 +165,8 @@ class Network(SupervisedModel):
     def _keep(self, setting: Setting, layer: RandomFeatures, readout: Readout) -> None:
         self.activation_, self.scale_, self.power_ = vars(setting).values()
         self.features_, self.standardize_ = layer, layer.standardize
-        self.alpha_, self.coef_, self.intercept_ = readout.alpha, readout.coef.T, readout.intercept
-        self._curves = {}
+        self.coef_, self.intercept_ = readout.coef.T, readout.intercept
+        self.alpha_, self._curves = readout.trials.alpha, {}
 
     def _p_value(self, rng: np.random.Generator) -> float:
         subset = sample_rows(len(self._sample.rows), _TESTED_ROWS, rng)
@@ -184,12 +185,14 @@ class Network(SupervisedModel):
 
 
 def _best(fits: dict[Setting, Readout]) -> Setting:
-    return min(fits, key=lambda setting: fits[setting].losses.min())
+    return min(fits, key=lambda setting: fits[setting].trials.losses.min())
 
 
 def _tuning_path(fits: dict[Setting, Readout]) -> TuningPath:
     return TuningPath(
-        setting=np.array([str(setting) for setting, fit in fits.items() for _ in fit.alphas]),
-        alpha=np.concatenate([fit.alphas for fit in fits.values()]),
-        loss=np.concatenate([fit.losses for fit in fits.values()]),
+        setting=np.array(
+            [str(setting) for setting, fit in fits.items() for _ in fit.trials.alphas]
+        ),
+        alpha=np.concatenate([fit.trials.alphas for fit in fits.values()]),
+        loss=np.concatenate([fit.trials.losses for fit in fits.values()]),
     )
