@@ -112,6 +112,19 @@ def test_labels_keep_their_type(names):
     assert np.mean(predicted == np.array(names)[y]) > 0.9
 
 
+def test_booleans_stored_as_objects_are_labels():
+    X, y = mixture()
+    assert LSSVMClassifier().fit(X, (y == 1).astype(object)).classes_.tolist() == [False, True]
+
+
+def test_one_wild_cell_does_not_spoil_the_other_rows():
+    X, y = mixture((400, 400), p=60)
+    model = LSSVMClassifier("rbf", random_state=0)
+    expected = clone(model).fit(X[1:], y[1:]).predict_proba(X[1:])
+    X[0, 0] = 9_999_999
+    assert np.abs(model.fit(X, y).predict_proba(X[1:]) - expected).mean() < 0.01
+
+
 def test_balanced_finds_a_rare_class():
     (X, y), (new, truth) = mixture((380, 20), gap=1.6), mixture((500, 500), gap=1.6, seed=1)
     plain, balanced = (LSSVMClassifier(balanced=b, random_state=0).fit(X, y) for b in (False, True))
@@ -281,6 +294,7 @@ def test_pipeline_pickle_and_data_frames():
         ({}, {"groups": np.ones(80)}, "one group"),
         ({"kernel": "energy"}, {"X": np.eye(80)}, "more rows than columns"),
         ({"kernel": "poly"}, {}, "kernel must be one of"),
+        ({"alpha": 1e-20}, {"X": np.arange(80)[:, None] % 4}, "rounding"),
         ({"alpha": 0}, {}, "alpha must be a positive"),
     ],
 )

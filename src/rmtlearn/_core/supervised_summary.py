@@ -124,8 +124,8 @@ def _suspect_labels(model: Any) -> Listing:
     probabilities = model.loo_probabilities_
     own = probabilities[model.loo_targets_[:, None] == model.classes_]
     best = probabilities.max(axis=1)
-    suspects = np.flatnonzero((best > _SUSPECT_ODDS * own) & (best > 0.5))
-    suspects = suspects[np.argsort(-best[suspects])] if model.p_value_ <= SIGNIFICANCE else []
+    has_signal = model.p_value_ <= SIGNIFICANCE
+    suspects = np.flatnonzero(has_signal & (best > _SUSPECT_ODDS * own) & (best > 0.5))
     rows = [
         {
             "row": model.loo_rows_[row],
@@ -133,7 +133,7 @@ def _suspect_labels(model: Any) -> Listing:
             "looks_like": model.loo_predictions_[row],
             "probability": best[row],
         }
-        for row in suspects[:_MAX_LISTED_ROWS]
+        for row in suspects[np.argsort(-best[suspects])][:_MAX_LISTED_ROWS]
     ]
     return Listing("suspect_rows", _title("label", len(suspects)), rows)
 

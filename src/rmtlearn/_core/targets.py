@@ -123,4 +123,4 @@ def _of_one_type(labels: Array) -> Array:
     is_text = [isinstance(label, str) for label in labels]
     if any(is_text) and not all(is_text):
         raise ValueError("y mixes text with other values; convert all labels to one type.")
-    return labels
+    return labels if any(is_text) else np.array(labels.tolist())

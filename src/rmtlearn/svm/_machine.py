@@ -11,6 +11,7 @@ from rmtlearn._core.memory import require_memory
 from rmtlearn._core.messages import progress
 from rmtlearn._core.nystrom import Nystrom, gaussian_kernel
 from rmtlearn._core.ridge import RidgeSystem
+from rmtlearn._core.rows import squared_norms
 from rmtlearn._core.streamed_ridge import StreamedRidge, joint_moments
 from rmtlearn._core.targets import sample_groups
 from rmtlearn._core.typing import Array, Matrix
@@ -19,6 +20,8 @@ from rmtlearn.svm._views import View
 # Single precision halves time and memory. It is used where that matters, and where n / alpha,
 # a bound on the condition number, is low enough that the factorisation cannot fail.
 _MIN_ROWS_FOR_SINGLE, _MAX_SINGLE_CONDITION = 500, 2e6
+# Distances are differences of squared lengths, so far-off rows cost the kernel digits.
+_MAX_SINGLE_EXPONENT = 10
 # Enough to know an error rate to within a point.
 _ROWS_ASSESSED = 8000
 # All rows may favour another ridge than the sample that chose the kernel; trying these is free.
@@ -67,10 +70,15 @@ def fit_exactly(
     progress(f"Fitting on all {n:,} rows")
     single = may_round and _MIN_ROWS_FOR_SINGLE < n < _MAX_SINGLE_CONDITION * alpha
     rows = view.embed(X, np.float32 if single else np.float64, seen=True)
+    if single and gamma * squared_norms(rows).mean() > _MAX_SINGLE_EXPONENT:
+        rows = view.embed(X, np.float64, seen=True)
     require_memory(rows.dtype.itemsize * n**2, f"The kernel of {n:,} rows", "Set n_landmarks.")
     kernel = gaussian_kernel(rows, None, gamma, view.distances)
     column_means = kernel.mean(axis=0, dtype=float)
-    system = RidgeSystem.of(kernel, alpha, overwrite=True)
+    try:
+        system = RidgeSystem.of(kernel, alpha, overwrite=True)
+    except np.linalg.LinAlgError:
+        raise ValueError(f"alpha={alpha:g} is lost in the kernel's rounding; raise it.") from None
     mean = targets.mean(axis=0)
     spread = np.abs(targets - mean).max() or 1.0
     standard = (targets - mean) / spread
