@@ -1,3 +1,4 @@
+import html
 import json
 import re
 from pathlib import Path
@@ -30,7 +31,7 @@ def test_a_file_gives_labels_a_summary_and_a_report(run_cli, name, separator):
     assert list(labels["cluster"]) == list(y)
     assert page.count("data:image/png") == 4
     assert page.index("2 clusters in 80 rows") < page.index("<img") < page.index("gene0 (+")
-    assert result.stderr.splitlines()[0] in page
+    assert result.stderr.splitlines()[0] in html.unescape(page)
     assert not re.search(r'(src|href)="(?!data:)', page)
 
 

@@ -68,7 +68,6 @@ def laplacian_eigenpairs(
     if n_pieces >= count:
         return np.zeros(n_pieces), flat
     deflated = LinearOperator((n, n), lambda v: affinity @ v - 2 * (flat @ (v @ flat)), dtype=float)
-    # Long thin clusters have eigenvalues near 0, whose differences need the finer tolerance.
     start = rng.standard_normal(n)
     values, vectors = eigsh(deflated, count - n_pieces, which="LA", tol=1e-4, v0=start)
     values = np.append(np.zeros(n_pieces), np.maximum(1 - values[::-1], 0))

@@ -18,7 +18,7 @@ from rmtlearn.cluster._adaptive.gap import gaps
 
 MIN_TESTABLE_ROWS = 8
 # (rows, null draws). Most real data are settled by the first, cheap look.
-_LOOKS = ((100, 9), (800, 19))
+_LOOKS = ((100, 13), (600, 19))
 # The first look spends this share of the level, and the second the rest.
 _FIRST_LOOK_SHARE = 0.1
 # It settles the matter only if it is this far under the level, so that no p-value just scrapes by.
