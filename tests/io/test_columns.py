@@ -55,6 +55,8 @@ def test_an_index_is_the_id_and_no_feature(read, name, values):
         ("year", 1990 + RNG.permutation(N)),
         ("time", RNG.permutation(N) * 30),
         ("index", RNG.random(N)),
+        ("IDS", RNG.permutation(N)),
+        ("year_to_date_sales", RNG.permutation(N)),
         ("BID", RNG.permutation(N)),
         ("flag", np.arange(N) % 2 == 0),
     ],

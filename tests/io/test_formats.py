@@ -115,6 +115,13 @@ def test_zarr(tmp_path, lazy):
     np.testing.assert_array_equal(read_table(tmp_path / "a.zarr", transpose=True, lazy=lazy).X, X.T)
 
 
+def test_a_damaged_zarr_chunk(tmp_path):
+    pytest.importorskip("zarr").create_array(tmp_path, shape=X.shape, dtype=float)[:] = X
+    (tmp_path / "c" / "0" / "0").write_bytes(b"broken")
+    with pytest.raises(ValueError, match="damaged or truncated"):
+        read_table(tmp_path)
+
+
 def test_a_large_npy_stays_on_disk_if_the_caller_can_use_that(tmp_path, monkeypatch):
     monkeypatch.setattr(_assemble, "_MAPPED_BYTES", 100)
     np.save(tmp_path / "a.npy", X)

@@ -26,6 +26,11 @@ def test_forms_of_a_labels_file(tmp_path, text, expected):
     assert read_labels(tmp_path / "labels", IDS).tolist() == expected
 
 
+def test_rows_numbered_from_0_are_not_shifted(tmp_path):
+    (tmp_path / "labels").write_text(",label\n0,x\n1,y\n2,z\n")
+    assert read_labels(tmp_path / "labels", ["1", "2", "3"]).tolist() == ["x", "y", "z"]
+
+
 def test_a_column_is_picked_from_a_sheet_of_annotations(tmp_path):
     (tmp_path / "labels").write_text("id,age,Type\nb,3,y\n007,4,x\nc,5,z\n")
     assert read_labels(tmp_path / "labels", IDS, "type").tolist() == ["x", "y", "z"]
@@ -34,6 +39,9 @@ def test_a_column_is_picked_from_a_sheet_of_annotations(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("1.5\n2\n3\n4\n", "has 4 labels"),
+        ("label\nx\ny\n", "has 2 labels"),
+        ("p x\nq y\nr x\n", "No id in labels"),
         ("x\ny\n", "has 2 labels, and 3 are needed"),
         ("4 2 1\n# x y\nx y x\n", "declares 4 labels and holds 3"),
         ("p,x\nq,y\nr,x\n", "No id in labels"),

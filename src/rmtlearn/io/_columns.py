@@ -25,7 +25,7 @@ _UNIX_2001 = 1e9
 _FIRST_PACKED_DATE = 180001
 _DATE_PARTS = ("year", "month", "day", "hour")
 _DATE_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)([ _.(-].*)?)|.*[a-z]Date"
+    r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)([ _]?[(\[].*|[ _](of.*|time|utc))?)|.*[a-z]Date"
 )
 # These also name measurements, such as a survival time: they are an index only if in order.
 _CLOCK_NAME = re.compile(
@@ -166,7 +166,7 @@ def doubtful_columns(grid: Grid) -> list[Column]:
             (head[1:] == head[:-1] + 1).all(axis=0) | (head >= _FIRST_PACKED_DATE).all(axis=0)
         )
         doubtful |= list(map(_has_telling_name, names))
-        doubtful[0] |= whole[0] or not isinstance(grid.numbers, np.ndarray)
+        doubtful[0] |= whole[0]
     in_grid = [Column(grid, names[place], int(place)) for place in np.flatnonzero(doubtful)]
     return [Column(grid, name, None) for name in grid.annotations] + in_grid
 

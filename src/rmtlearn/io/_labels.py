@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import WORD, choose_decimal, parse_text
+from rmtlearn.io._cells.numbers import ANY_NUMBER, WORD, choose_decimal, parse_text
 from rmtlearn.io._names import find_column, quoted
 from rmtlearn.io._source import Source, read_text, source_name
 
@@ -89,13 +89,23 @@ def _listed_labels(lines: list[str], ids: list[str], column: str | None, name: s
             return _labels_by_id(rows, ids, column, name)
     if len(filled) == 1 and len(ids) > 1:
         return re.split(r"[\s,;]+", filled[0])
-    # Empty lines stand for rows with no label if the count needs them. A first extra is a header.
+    # Empty lines stand for rows with no label if the count needs them.
     listed = lines if len(filled) < len(ids) else filled
-    listed = listed[1:] if len(listed) == len(ids) + 1 and listed[0] not in listed[1:] else listed
+    listed = listed[1:] if _has_header(listed, len(ids)) else listed
     labels = [row[0] if row else "" for row in _split(listed, "\0", name)]
-    if len(set(labels)) == len(labels) and all(re.search(r"\D[,;\t]|[,;\t]\D", x) for x in labels):
+    if 2 < len(set(labels)) == len(labels) and all(
+        re.search(r"\D[,;\t ]|[,;\t ]\D", x) for x in labels
+    ):
         raise ValueError(f"No id in {name} is among those of the data, such as {ids[0]!r}.")
     return [label.rstrip("\t,;") for label in labels]
+
+
+def _has_header(lines: list[str], n_labels: int) -> bool:
+    """Whether the first line names the others. A spare number among numbers is a miscount."""
+    if len(lines) < 2 or lines[0] in lines[1:]:
+        return False
+    is_extra = len(lines) == n_labels + 1 and not all(map(ANY_NUMBER.match, lines[:2]))
+    return is_extra or lines[0].strip('"').lower() in ("label", "labels", "class", "target")
 
 
 def _labels_by_id(
@@ -113,6 +123,10 @@ def _labels_by_id(
         label = row[place] if place < len(row) else ""
         if labels.setdefault(row[0], label) != label:
             raise ValueError(f"{name} labels {row[0]!r} both {labels[row[0]]!r} and {label!r}.")
+    # pandas numbers rows from 0, and a table with no id column has them numbered from 1.
+    numbers = list(map(str, range(len(ids) + 1)))
+    if ids == numbers[1:] and list(labels)[-len(ids) :] == numbers[:-1]:
+        ids = numbers[:-1]
     return [labels.get(key, "") for key in ids]
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 _NAMES_SHOWN = 6
 _LONGEST_SHOWN = 40
-# "MouseID" and "sample_id", but not the genes BID and ID2.
+# "MouseID" and "sample_id", but not the genes BID, IDS and ID2, nor the sample ID_7.
 _ID_NAME = re.compile(
-    r"(?i:#?ids?|.*[ _.-]id|id[ _.-].*|(row|sample|subject|patient)id)|.*[a-z]I[Dd]"
+    r"(?i:#?id|.*[ _.-]id|id[ _.-][a-z]+|(row|sample|subject|patient)id)|[Ii][Dd]s|.*[a-z]I[Dd]"
 )
 # Names of a column that labels the rows, unless it holds measurements, as a stock "index" does.
 _LABEL_NAME = re.compile(

@@ -1,6 +1,7 @@
 """Bare matrices: NumPy's npy and npz, SciPy's sparse npz, and Zarr."""
 
 import io
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +94,15 @@ def read_zarr(folder: Path, options: Options, name: str) -> Grid:
     _require_numbers(array.dtype, name)
     if not options.lazy:
         require_memory(16.0 * array.size, f"Holding {name}")
-    return _grid_of_matrix(dask_array.from_zarr(array), name)
+    read = partial(_read_block, name)
+    return _grid_of_matrix(
+        dask_array.from_array(array, array.chunks, name=False, getitem=read), name
+    )
+
+
+def _read_block(name: str, array: Any, block: tuple[slice, ...]) -> Matrix:
+    with parsing(name, "a Zarr array"):
+        return array[block]
 
 
 def _declared_type(file: Any) -> np.dtype:
