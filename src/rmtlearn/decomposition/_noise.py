@@ -24,8 +24,8 @@ _LEVERAGE_MARGIN = 1e-12
 # Equalising always flattens a spectrum somewhat, and mistakes detail for noise where it does. The
 # plain table is preferred while its floor is at least this share as clear.
 _PLAIN_PREFERENCE = 0.5
-# A floor cannot be fitted to fewer than about twenty eigenvalues.
-_MIN_ROWS_TO_HALVE = 40
+# A floor fitted to fewer than about fifty eigenvalues is erratic.
+_MIN_ROWS_TO_HALVE = 100
 # With fewer rows to a column, sampling error hides what refining the scales would correct.
 _TALL = 2
 _REFINING_STEPS = 8
