@@ -63,7 +63,7 @@ def test_every_container_and_unit_gives_the_same_features(shape):
     X = rows(*shape) * (np.random.default_rng(1).random(shape) < 0.3)
     layer = RandomFeatures(30, random_state=0)
     expected = layer.fit_transform(X)
-    for same in [sparse.csr_array(X), sparse.coo_matrix(X), 1e-30 * X, X + 1e5]:
+    for same in [sparse.csr_array(X), sparse.coo_matrix(X), 1e-200 * X, 1e200 * X, X + 1e5]:
         np.testing.assert_allclose(layer.fit_transform(same), expected, atol=1e-6)
     lazy = layer.fit_transform(da.from_array(X, chunks=(7, 5)))
     assert isinstance(lazy, da.Array)

@@ -60,5 +60,5 @@ def learning_curve(
     if is_classifier(model):
         ax.set_ylabel("error rate")
         ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend()
+    ax.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize="small")
     return ax

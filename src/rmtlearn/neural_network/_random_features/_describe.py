@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from rmtlearn._core.activations import get_activation
 from rmtlearn._core.summary import Listing, count_of, format_value
@@ -14,6 +15,8 @@ WIDTH_FACTORS = np.append(2.0 ** np.arange(-4, 5), np.inf)
 _STEP = 4
 # A smaller change than this share of the error is not worth the cost of the neurons.
 _WORTHWHILE = 0.05
+# Nor is one of fewer mistakes than this, or of this share of the target's variance.
+_MIN_MISTAKES, _EXACT = 2, 1e-6
 
 
 def describe(model: Any, curve: LearningCurve) -> Description:
@@ -27,10 +30,11 @@ def describe(model: Any, curve: LearningCurve) -> Description:
         choice += f" It was the best of {len(model.screen_)} kinds of layer."
     if model.standardize_:
         choice += " The columns were put on one scale first."
-    errors = dict(zip(curve.widths, curve.error, strict=True))
-    gain = 1 - errors[_STEP * width] / errors[width] if errors[width] else 0.0
-    worth_it = gain >= _WORTHWHILE and not model.p_value_ > SIGNIFICANCE
-    rows, advice = curve.row_errors.shape[1], _advice(errors, width, gain, worth_it)
+    errors, rows = dict(zip(curve.widths, curve.error, strict=True)), curve.row_errors.shape[1]
+    floor = _MIN_MISTAKES / rows if is_classifier(model) else _EXACT * model.trivial_error_
+    slack = np.inf if model.p_value_ > SIGNIFICANCE else max(_WORTHWHILE * errors[width], floor)
+    worth_it = errors[width] - errors[_STEP * width] > slack
+    advice = _for_widening(errors, width) if worth_it else _against_widening(errors, width, slack)
     if rows < model._n_samples:
         advice += (
             f" That holds for a sample of {rows:,} rows; with all {model._n_samples:,}, more "
@@ -45,16 +49,18 @@ def describe(model: Any, curve: LearningCurve) -> Description:
     return Description([choice, advice], facts, [_listing(errors, rows)])
 
 
-def _advice(errors: dict[float, float], width: int, gain: float, worth_it: bool) -> str:
-    if worth_it:
-        limit = 1 - min(errors.values()) / errors[width]
-        return (
-            f"A wider network is worth it: {_STEP * width:,} neurons should remove about "
-            f"{gain:.0%} of the error, and no width more than {limit:.0%}."
-        )
+def _for_widening(errors: dict[float, float], width: int) -> str:
+    gain, limit = (1 - e / errors[width] for e in (errors[_STEP * width], min(errors.values())))
+    return (
+        f"A wider network is worth it: {_STEP * width:,} neurons should remove about {gain:.0%} of "
+        f"the error, and any number of them {limit:.0%} at most."
+    )
+
+
+def _against_widening(errors: dict[float, float], width: int, slack: float) -> str:
     text = f"A wider network is not worth it: {_STEP * width:,} neurons would do about as well."
     narrow = int(np.ceil(width / _STEP))
-    if narrow < width and errors[narrow] <= (1 + _WORTHWHILE) * errors[width]:
+    if narrow < width and errors[narrow] - errors[width] <= slack:
         text += f" So would {narrow:,}, in less time."
     return text
 

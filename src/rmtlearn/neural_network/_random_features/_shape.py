@@ -26,15 +26,21 @@ class ScaledRows:
     @classmethod
     def of(cls, sample: Matrix, *, standardize: bool) -> "ScaledRows":
         """Give each column variance 1, or else all of them together. Constant columns become 0."""
-        moments = column_moments(sample, diagonal=True)
+        is_wide_sparse = sparse.issparse(sample) and sample.shape[1] > sample.shape[0]
+        rows = sparse.csr_array(sample, dtype=float) if is_wide_sparse else dense(sample)
+        # A power of two, which rounds nothing, keeps the squares from leaving float64's range.
+        unit = 2.0 ** np.frexp(max(rows.max(), -rows.min()))[1]
+        rows = rows / unit
+        moments = column_moments(rows, diagonal=True)
         varies = moments.variance > 0
         variances = moments.variance if standardize else moments.variance.sum()
         factors = varies / np.sqrt(np.where(varies, variances, 1))
-        if sparse.issparse(sample) and sample.shape[1] > sample.shape[0]:
-            return cls(
-                sparse.csr_array(sample @ sparse.diags_array(factors)), moments.mean, factors
-            )
-        return cls((dense(sample) - moments.mean) * factors, moments.mean, factors)
+        if is_wide_sparse:
+            rows = rows @ sparse.diags_array(factors)
+        else:
+            rows -= moments.mean
+            rows *= factors
+        return cls(rows, moments.mean * unit, factors / unit)
 
     def gram(self, subset: Array | slice = slice(None)) -> Array:
         """The inner products of some rows, about their own mean."""
