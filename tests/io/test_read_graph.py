@@ -91,6 +91,7 @@ def test_layouts_of_one_edge_list(read, text):
     "text",
     [
         "1 2\n2\t3\n",
+        "1 2;\n2 3;\n",
         "3\n1 2\n2 3\n",
         "u v\n1 2\n2 3\n",
         "1 2 {}\n2 3 {}\n",
@@ -125,6 +126,7 @@ def test_cleaning_is_reported(read):
     assert edges_of(graph) == {("a", "b"): 3, ("b", "c"): 4, ("a", "d"): 1}
     for words in ["1 loop", "1 repeated edge", "1 pair listed", "1 edge of weight 0", "Ignored"]:
         assert words in said(graph)
+    assert "look alike, such as 'Bo', 'BO'" in said(read("Ann Bo\nBO Cy\nCy Ann\n"))
     assert edges_of(read("a b\na b\n")) == {("a", "b"): 1}
 
 
@@ -173,6 +175,8 @@ def test_a_symmetric_matrix_market_file_has_nothing_to_report(tmp_path):
         ('a,b\nb,"c\nc,d\n', "quote is not closed"),
         ("a,b,1\nb,c,high\nc,a,2\n", "line 2: the weight 'high'"),
         ("a,b,1\nb,c,-2\n", "'b' to 'c' has the weight -2"),
+        ("a;b;1.200\nb;c;1,5\n", "thousands or decimals"),
+        ("target,weight\na,2\nb,3\n", "two of nodes are needed"),
         ("a;b;1,200\nb;c;15\n", "thousands or decimals"),
         ("0.1,2,3,4,5,6\n7,8,9,1,2,3\n", "does not look like a list of edges"),
         ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "cannot be read as GML"),

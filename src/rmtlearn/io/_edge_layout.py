@@ -156,6 +156,8 @@ def _choose_ends(
         return [_column_place(column, names, width, "--columns", name) for column in columns]
     if named := _named_ends(names):
         return named
+    if width == 2 and names and names[1].casefold() == "weight":
+        raise ValueError(f"{name} has the columns {listed(names)}, and two of nodes are needed.")
     familiar = any(map(_WEIGHT_NAMES.fullmatch, names)) or _numbered_pair(names)
     if width > _MAX_UNNAMED_COLUMNS and not familiar:
         raise ValueError(

@@ -2,7 +2,9 @@
 
 import io
 import re
+import unicodedata
 import warnings
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -25,6 +27,7 @@ _COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
 # NetworkX ends each line with the edge's attributes, as a Python dict.
 _ATTRIBUTES = re.compile(r"\{('[^{\n]*)?\}$", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,})]+)")
+_MARKS_AT_END = re.compile(r"(?<![,;])[,;]+$", re.MULTILINE)
 _SAMPLE_LINES = 1000
 _SEPARATOR_NAMES = {"\t": "tabs", " ": "blanks", ",": "commas", ";": "semicolons"}
 # A smaller square of numbers is as likely to be a few edges.
@@ -37,6 +40,8 @@ def parse_edge_list(text: str, name: str, options: EdgeListOptions) -> Edges:
     n_blank = len(text) - len(text.lstrip("\n"))
     lines = text[n_blank:].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
     separator = options.separator or guess_separator(lines)
+    if separator == " " and any(line.endswith((",", ";")) for line in lines):
+        return parse_edge_list(_MARKS_AT_END.sub("", text), name, options)
     rows = split_lines(lines, separator)
     form = f"separated by {_SEPARATOR_NAMES.get(separator, repr(separator))}"
     if usual_width(rows) < 2:
@@ -50,7 +55,7 @@ def parse_edge_list(text: str, name: str, options: EdgeListOptions) -> Edges:
     cells = _read_cells(text, name, separator, n_blank + layout.start, layout.width, n_cells)
     nodes, places = _nodes(cells[layout.ends], name)
     weights = None if layout.weight is None else _weights(cells[layout.weight], name)
-    notes += layout.notes()
+    notes += layout.notes() + _notes_on_lookalikes(nodes)
     if not layout.names and options.header is None and _might_be_header(nodes, places):
         notes.append(f"Took {listed(nodes[:2].tolist())} for an edge; if it is not, pass --header.")
     return Edges(f"an edge list {form}", nodes, places, weights, notes=tuple(notes))
@@ -128,19 +133,30 @@ def _weights(cells: pd.Series, name: str) -> Array:
 
 
 def _refuse_thousands(spellings: Array, name: str) -> None:
-    """Refuse weights such as 1,200, unless another one shows that the comma is a decimal mark."""
+    """Refuse weights such as 1,200 or 1.200, unless the others show that mark to be decimal."""
     with_commas = [cell.strip() for cell in spellings if "," in cell]
-    if with_commas and all(
-        re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in with_commas
-    ):
+    if all(re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", cell) for cell in with_commas):
+        unclear = with_commas
+    else:
+        unclear = [cell for cell in spellings if re.fullmatch(r"[1-9]\d{0,2}\.\d{3} *", cell)]
+    if unclear:
         raise ValueError(
-            f"{name}: the comma in the weight {quoted(with_commas[0])} could mark thousands or "
+            f"{name}: the mark in the weight {quoted(unclear[0])} could stand for thousands or "
             "decimals. Write the weights with a decimal point alone."
         )
 
 
 def _number(cell: str) -> float:
     return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell.strip()) else np.nan
+
+
+def _notes_on_lookalikes(nodes: Array) -> list[str]:
+    """Point out names that differ only in letter case, or in how an accent is encoded."""
+    seen: dict[str, str] = {}
+    for node in filterfalse(str.isdigit, nodes):
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", node).casefold(), node)) != node:
+            return [f"Kept names that look alike, such as {listed([other, node])}, as two nodes."]
+    return []
 
 
 def _might_be_header(nodes: Array, places: Array) -> bool:
