@@ -58,13 +58,14 @@ class Objective:
     def _descend(self, fit: Fit, tolerance: float) -> Fit:
         value = self._value(fit)
         for _ in range(_MAX_STEPS):
+            negligible = tolerance * self._magnitude(fit)
             trial = self.space.solve(*self._quadratic(fit.scores), self.alpha)
             for halvings in range(_MAX_HALVINGS):  # noqa: B007
-                if (reached := self._value(trial)) <= value * (1 + tolerance / 2):
+                if (reached := self._value(trial)) <= value + (0 if halvings else negligible / 10):
                     break
                 trial = fit.halfway_to(trial)
             # A shortened step says little of what is left, unless it gained nothing at all.
-            if value - reached <= (0 if halvings else tolerance * value):
+            if value - reached <= (0 if halvings else negligible):
                 return trial if reached < value else fit
             fit, value = trial, reached
         caution(f"The {self.loss.name} loss was not fully minimised. Try a larger alpha.")
@@ -73,6 +74,11 @@ class Objective:
     def _value(self, fit: Fit) -> float:
         misfit = self.loss.smoothed.value(self._argument(fit.scores)).sum()
         return float(misfit) + self.alpha * self.space.squared_length(fit) / 2
+
+    def _magnitude(self, fit: Fit) -> float:
+        """The size of the objective, but for wild targets, which would dwarf any step's gain."""
+        pulls = self.loss.smoothed.derivative(self._argument(fit.scores)) / stiffness(self.loss)
+        return float(np.vdot(pulls, pulls)) + self.alpha * self.space.squared_length(fit) / 2
 
     def _argument(self, scores: Array) -> Array:
         return scores - self.targets if isinstance(self.loss, Huber) else scores * self.targets

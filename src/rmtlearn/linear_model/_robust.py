@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.utils import column_or_1d
 
-from rmtlearn._core.losses import Huber
+from rmtlearn._core.losses import Huber, Loss
 from rmtlearn._core.messages import narrated, progress
 from rmtlearn._core.predicted_error import cost_of_choosing
 from rmtlearn._core.summary import format_value
@@ -23,6 +23,7 @@ _LEAST_SQUARES = Huber(np.inf)
 # The thresholds tried, in robust standard deviations of the best left-out residuals so far.
 _THRESHOLDS = (2, 1, 0.5)
 # For choosing the scaling and for the test, targets are clipped at this many of theirs.
+# When settings are compared, a miss counts for at most the width of that range.
 _CLIP = 4
 
 
@@ -70,7 +71,8 @@ class RobustRidge(SupervisedRegressor, LinearModel):
     loo_rows_, loo_targets_, loo_predictions_ : arrays
         The rows that were left out in turn, their targets, and the answers given meanwhile.
     path_ : dict of arrays
-        The "setting", "alpha" and mean absolute left-out residual, "loss", of each trial.
+        The "setting", "alpha" and "loss" of each trial: its mean absolute left-out residual, with
+        wild ones capped.
 
     Examples
     --------
@@ -135,6 +137,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         start = tame.best_scaling(_LEAST_SQUARES, self.scaling)
         search = _search(problem, rows, groups)
         search.spaces = tame.spaces
+        start = replace(start, fit=tame.solution(start))
         progress("Comparing thresholds for outliers")
         if self.delta == "auto":
             chosen, guide = search.walk(_LEAST_SQUARES, start), start
@@ -171,7 +174,11 @@ class RobustRidge(SupervisedRegressor, LinearModel):
 
 def _search(problem: Problem, rows: Array, groups: Array | None) -> Search:
     targets = problem.targets[rows]
-    return Search(problem, rows, groups, lambda _, left_out: np.abs(targets - left_out).mean())
+
+    def judge(_: Loss, left_out: Array) -> float:
+        return np.minimum(np.abs(targets - left_out), 2 * _CLIP).mean()
+
+    return Search(problem, rows, groups, judge)
 
 
 def _robust_spread(values: Array) -> float:

@@ -70,6 +70,8 @@ class Problem:
 
     def p_value(self, targets: Array, rng: np.random.Generator) -> float:
         """The permutation test, with the columns as they are and standardised."""
+        if not self.columns.spread.any():
+            return 1.0
         rows, groups = sample_groups(len(targets), self.groups, _TESTED_ROWS, rng)
         designs = (self.design(scaling, rows) for scaling in (0, 1))
         is_wide = len(rows) <= self.X.shape[1]
@@ -142,6 +144,12 @@ class Search:
         left_out = chosen.left_out if is_whole else objective.left_out(fit, rows, groups)
         slopes = space.design.factors[:, None] * space.feature_weights(fit)
         return Model(slopes, fit.intercepts - problem.columns.mean @ slopes, rows, groups, left_out)
+
+    def solution(self, trial: Trial) -> Fit:
+        """The fit of a trial, which for least squares the search itself does not need."""
+        targets = self.problem.targets[self.rows]
+        objective = Objective(self.spaces[trial.scaling], targets, trial.loss, trial.alpha)
+        return objective.minimise(trial.fit, _SEARCH_TOLERANCE)
 
     def rivals(self) -> list[Trial]:
         """The trials that competed on the assessed rows; none, if the search saw only a sample."""

@@ -1,7 +1,6 @@
 """Two ways to label the rows: one starts from the graph, the other from the labelled rows alone."""
 
 import numpy as np
-from scipy import sparse
 
 from rmtlearn._core.messages import progress
 from rmtlearn._core.nystrom import gaussian_kernel
@@ -33,9 +32,8 @@ def candidate_logits(geometry: Geometry, one_hot: Array, shares: Array | None) -
         # The kernel is too wide to follow a curve, so here it would undo the graph's work.
         bold = training.logits(poisson_scores(geometry.graph, one_hot, _DAMPING_ALONG_CURVES))
     else:
-        votes = sparse.diags_array(1 / geometry.graph.sum(axis=1)) @ geometry.graph
         start = poisson_scores(geometry.graph, one_hot, _DAMPING)
-        bold = training.run(start, rounds=_BOLD_ROUNDS, memory=_BOLD_MEMORY, votes=votes)
+        bold = training.run(start, rounds=_BOLD_ROUNDS, memory=_BOLD_MEMORY, graph=geometry.graph)
     progress("Learning from the labelled rows")
     start = _supervised_scores(geometry, one_hot)
     cautious = training.run(start, rounds=_CAUTIOUS_ROUNDS, memory=_CAUTIOUS_MEMORY)

@@ -170,14 +170,16 @@ class SemiSupervisedClassifier(SupervisedClassifier):
             self.loo_probabilities_ = logits
             return _UNCALIBRATED_SLOPE
         weights, wrong = folds.row_weights(shares), guesses != folds.codes
-        self.predicted_error_ = min(float(weights @ wrong), 1.0)
-        self.predicted_error_interval_ = predicted_error.rate_interval(
-            self.predicted_error_, wrong, weights, groups
-        )
         doubt = 1 / (n_hidden + 2)  # keeps the slope finite if no hidden label is missed
         targets = (1 - doubt) * one_hot(folds.codes, n_classes) + doubt / n_classes
         slope = fit_slope(logits, targets, weights)
         self.loo_probabilities_ = special.softmax(slope * logits, axis=1)
+        self.predicted_error_ = predicted_error.error_rate(
+            self.loo_probabilities_, folds.codes, weights
+        )
+        self.predicted_error_interval_ = predicted_error.rate_interval(
+            self.predicted_error_, wrong, weights, groups
+        )
         return slope
 
     def _test_hidden(
@@ -217,7 +219,8 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         self._calibration = Calibration(1.0, np.zeros(len(self.classes_)), np.nan)
 
     def _scores(self, block: Matrix) -> Array:
-        return self._rule.logits(self._view(block))
+        # In float32, a row's answer would depend on the rows that it is predicted with.
+        return self._rule.logits(self._view(block).astype(float))
 
     def _scoring_width(self) -> int:
         return self._rule.width

@@ -11,7 +11,7 @@ from rmtlearn._core.memory import require_memory
 from rmtlearn._core.messages import progress
 from rmtlearn._core.neighbours import squared_distances
 from rmtlearn._core.nystrom import Nystrom
-from rmtlearn._core.ridge import RidgeSystem, centre_kernel
+from rmtlearn._core.ridge import RidgeSystem
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._graph import angle_weights, neighbour_weights
@@ -28,6 +28,8 @@ _RIDGE = 0.2
 _MAX_AXES = 50
 # The subspace iteration that finds the axes: its spare columns, and its passes.
 _SPARE_AXES, _PASSES = 10, 3
+# A smaller share of a variance is rounding error, which scaling would blow up.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -88,32 +90,45 @@ def _neighbours(
     """
     if rows.shape[1] < FEW_FEATURES:
         return rows, neighbour_weights(rows)
-    gram = centre_kernel(distances)
-    gram *= -0.5
-    axes = _leading_axes(gram, rng)
+    axes, centre = _leading_axes(distances, rng), distances.mean(axis=0)
     if landmarks is rows:
-        points = unit_rows(gram @ axes)
-        return points, neighbour_weights(points) + angle_weights(gram)
-    centre = distances.mean(axis=0)
-    points = map_rows(
-        lambda block: unit_rows((centre - squared_distances(block, landmarks)) @ axes),
-        rows,
-        width=len(distances),
-    )
-    return points, neighbour_weights(points)
+        products = distances @ axes
+    else:
+        products = map_rows(
+            lambda block: squared_distances(block, landmarks) @ axes, rows, width=len(axes)
+        )
+    points = unit_rows(centre @ axes - products)
+    weights = angle_weights(lambda block: -points[block] @ points.T, len(points))
+    return points, weights + _weights_on_all_features(distances) if landmarks is rows else weights
 
 
-def _leading_axes(gram: Array, rng: np.random.Generator) -> Array:
-    """A matrix that takes rows of the Gram matrix to principal coordinates.
+def _weights_on_all_features(distances: Array) -> sparse.csr_array:
+    """Angles are seen from the mean row, which keeps rows near it from being everyone's hub."""
+    means = distances.mean(axis=0)
+    squares = np.maximum(means - means.mean() / 2, _ROUNDING * means.mean())
+    inverse = (2 * squares) ** -0.5
+
+    def opposites(block: slice) -> Array:
+        return (distances[block] - squares[block, None] - squares) * inverse * inverse[block, None]
+
+    return angle_weights(opposites, len(distances))
+
+
+def _leading_axes(distances: Array, rng: np.random.Generator) -> Array:
+    """A matrix that takes squared distances to principal coordinates, up to a shift and a sign.
 
     Each coordinate is scaled to the root of its spread, so that the first few do not decide alone.
     """
-    rank = min(_MAX_AXES, max(len(gram) // 3, 2))
-    basis = rng.standard_normal((len(gram), rank + _SPARE_AXES), np.float32)
+
+    def times_gram(columns: Array) -> Array:
+        product = distances @ (columns - columns.mean(axis=0))
+        return product.mean(axis=0) - product
+
+    rank = min(_MAX_AXES, max(len(distances) // 3, 2))
+    basis = rng.standard_normal((len(distances), rank + _SPARE_AXES), np.float32)
     for _ in range(_PASSES):
-        basis = linalg.qr(gram @ basis, mode="economic", check_finite=False)[0]
-    variances, rotation = np.linalg.eigh(basis.T @ (gram @ basis))
-    # Axes at the level of rounding error would be blown up to pure noise.
-    kept = np.flatnonzero(variances > 1e-6 * variances[-1])[-rank:]
+        basis = linalg.qr(times_gram(basis), mode="economic", check_finite=False)[0]
+    variances, rotation = np.linalg.eigh(basis.T @ times_gram(basis))
+    kept = np.flatnonzero(variances > _ROUNDING * variances[-1])[-rank:]
     axes = basis @ (rotation[:, kept] * variances[kept] ** -0.75)
     return axes - axes.mean(axis=0)

@@ -1,5 +1,7 @@
 """The neighbour graph of the rows, and Poisson learning on it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
@@ -9,6 +11,8 @@ from rmtlearn.semi_supervised._labels import balanced_sources
 
 # The weight of an edge falls by this power of e from a row to its farthest neighbour.
 _WEIGHT_DECAY = 4
+# Few enough rows for their cosines to stay in the cache.
+_BLOCK_ROWS = 128
 # A first guess needs few digits.
 _TOLERANCE, _MAX_STEPS = 1e-2, 1000
 _TINY = np.finfo(np.float32).tiny
@@ -20,13 +24,15 @@ def neighbour_weights(rows: Matrix, queries: Matrix | None = None) -> sparse.csr
     return _weights(*nearest_neighbours(rows, _n_neighbours(n_rows), queries), n_rows)
 
 
-def angle_weights(gram: Array) -> sparse.csr_array:
-    """Weights from each row to those at the smallest angle. The Gram matrix is overwritten."""
-    lengths = np.sqrt(np.maximum(gram.diagonal(), 1e-12 * gram.diagonal().max()))
-    gram /= -lengths
-    np.fill_diagonal(gram, np.inf)
-    neighbours, opposites = smallest_in_rows(gram, _n_neighbours(len(gram)))
-    return _weights(neighbours, np.maximum(1 + opposites / lengths[:, None], 0), len(gram))
+def angle_weights(opposites: Callable[[slice], Array], n_rows: int) -> sparse.csr_array:
+    """Weights from each row to those at the smallest angle, given −cosines for a block of rows."""
+    found = []
+    for start in range(0, n_rows, _BLOCK_ROWS):
+        block = opposites(slice(start, start + _BLOCK_ROWS))
+        np.fill_diagonal(block[:, start:], np.inf)
+        found.append(smallest_in_rows(block, _n_neighbours(n_rows)))
+    neighbours, values = map(np.vstack, zip(*found, strict=True))
+    return _weights(neighbours, np.maximum(1 + values, 0), n_rows)
 
 
 def poisson_scores(graph: sparse.csr_array, one_hot: Array, damping: float) -> Array:
@@ -35,9 +41,10 @@ def poisson_scores(graph: sparse.csr_array, one_hot: Array, damping: float) -> A
     The damping keeps the scores finite on a part of the graph that has no label.
     """
     scale = ((1 + damping) * graph.sum(axis=1)) ** -0.5
-    scaling = sparse.diags_array(scale)
+    walk = graph.copy()
+    walk.data *= np.repeat(scale, np.diff(walk.indptr)) * scale[walk.indices]
     sources = (balanced_sources(one_hot) * scale).reshape(-1, len(scale))
-    solution = _conjugate_gradients(scaling @ graph @ scaling, np.ascontiguousarray(sources.T))
+    solution = _conjugate_gradients(walk, np.ascontiguousarray(sources.T))
     # The peak at each source would swamp the spread of the other rows.
     return solution.T.reshape(one_hot.shape) * (scale * (1 - one_hot.sum(axis=1, keepdims=True)))
 

@@ -1,6 +1,7 @@
 """Labels in which −1 marks a row that has none."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,14 +27,15 @@ class PartialLabels:
         labels = column_or_1d(y, warn=True)
         if len(labels) != n_samples:
             raise ValueError(f"X has {n_samples} rows, but y has {len(labels)} labels.")
-        if not all(label is not None and (label == label) is True for label in labels.tolist()):
-            raise ValueError("y contains NaN or None; mark each unlabelled row with -1.")
+        if labels.dtype.kind in "fO" and not all(map(_is_present, labels.tolist())):
+            raise ValueError(
+                "Input y contains NaN, infinity or None; mark each unlabelled row with -1."
+            )
         # A list of text and −1 reaches NumPy as text alone.
         rows = np.flatnonzero(labels != ("-1" if labels.dtype.kind == "U" else -1))
         if not rows.size:
             raise ValueError("No row is labelled: every entry of y is -1. Label each class.")
-        check_classification_targets(np.array(labels[rows].tolist()))
-        classes, codes = np.unique(labels[rows], return_inverse=True)
+        classes, codes = _encoded(labels[rows])
         if len(classes) < 2:
             raise ValueError(
                 f"The labelled rows are all of one class, {classes.tolist()[0]!r}; at least two "
@@ -57,3 +59,17 @@ def balanced_sources(one_hot: Array) -> Array:
     """Give each class the same total weight, and each row a sum of 0 over the classes."""
     sources = one_hot / one_hot.sum(axis=-1, keepdims=True)
     return sources - sources.mean(axis=-2, keepdims=True)
+
+
+def _is_present(label: Any) -> bool:
+    return isinstance(label, str) or str(label) not in ("None", "nan", "<NA>", "inf", "-inf")
+
+
+def _encoded(labels: Array) -> tuple[Array, Array]:
+    """Whole numbers and text skip scikit-learn's check, which warns at one label a class."""
+    kinds = {isinstance(label, str) for label in labels.tolist()}
+    if len(kinds) > 1:
+        raise ValueError("y mixes text with other labels than -1; convert them to one type.")
+    if kinds == {False} and labels.dtype.kind not in "iub":
+        check_classification_targets(np.array(labels.tolist()))
+    return np.unique(labels, return_inverse=True)

@@ -1,13 +1,12 @@
 """The two graph methods that the theory describes, as they are written there."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.utils import check_array
 
 from rmtlearn._core.eigen import top_eigenpairs
+from rmtlearn._core.kernel_functions import KernelFunction, evaluate, gaussian
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.neighbours import squared_distances
 from rmtlearn._core.ridge import centre_kernel
@@ -20,7 +19,7 @@ def laplacian_scores(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    kernel: Callable[[Array], Array] | None = None,
+    kernel: KernelFunction = gaussian,
     degree_exponent: float = 0.0,
     normalise: bool = True,
 ) -> Array:
@@ -37,8 +36,8 @@ def laplacian_scores(
         Scale it so that the features have a mean variance near 1, or choose `kernel` to suit.
     y : array of shape (n_samples,)
         Labels, with −1 for an unlabelled row.
-    kernel : callable, optional
-        The function f, applied to an array. By default, exp(−t/2).
+    kernel : callable or (f, f′, f″), default=exp(−t/2)
+        The function f; three numbers stand for the parabola that has them at the mean distance.
     degree_exponent : float, default=0.0
         0 is PageRank, 1/2 the normalised Laplacian, and 1 label propagation. With many features,
         one class takes every row unless it is of order 1/√p.
@@ -90,7 +89,7 @@ def centred_kernel_scores(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    kernel: Callable[[Array], Array] | None = None,
+    kernel: KernelFunction = gaussian,
     damping: float = 0.1,
 ) -> Array:
     """Spread labels with the centred kernel, which gains from unlabelled rows in high dimension.
@@ -106,8 +105,8 @@ def centred_kernel_scores(
         Scale it so that the features have a mean variance near 1, or choose `kernel` to suit.
     y : array of shape (n_samples,)
         Labels, with −1 for an unlabelled row.
-    kernel : callable, optional
-        The function f, applied to an array. By default, exp(−t/2).
+    kernel : callable or (f, f′, f″), default=exp(−t/2)
+        The function f; three numbers stand for the parabola that has them at the mean distance.
     damping : float, default=0.1
         Near 0 the method is spectral clustering; a large value uses the labelled rows alone.
 
@@ -139,15 +138,13 @@ def centred_kernel_scores(
     return scores
 
 
-def _problem(
-    X: ArrayLike, y: ArrayLike, kernel: Callable[[Array], Array] | None
-) -> tuple[Array, Array, Array]:
+def _problem(X: ArrayLike, y: ArrayLike, kernel: KernelFunction) -> tuple[Array, Array, Array]:
     """The kernel without its diagonal, the one-hot labels (n, k), and which rows have none."""
     rows = check_array(X, dtype=float, input_name="X")
     one_hot = PartialLabels.of(y, len(rows)).one_hot.T.astype(float)
     require_memory(32 * len(rows) ** 2, "The kernel", "Use SemiSupervisedClassifier.")
     distances = squared_distances(rows - rows.mean(axis=0)) / rows.shape[1]
-    weights = np.exp(-distances / 2) if kernel is None else np.array(kernel(distances), float)
+    weights = evaluate(kernel, distances.sum() / (distances.size - len(rows)), distances)
     np.fill_diagonal(weights, 0)
     if not np.isfinite(weights).all() or not weights.any():
         raise ValueError("The kernel is 0 everywhere, or not finite. Rescale X or change it.")

@@ -29,21 +29,23 @@ class SelfTraining:
     shares: Array | None
 
     def run(
-        self, start: Array, *, rounds: int, memory: float, votes: sparse.csr_array | None = None
+        self, start: Array, *, rounds: int, memory: float, graph: sparse.csr_array | None = None
     ) -> Array:
         """Refine the scores `start`, which keep the weight `memory`, and return logits.
 
-        `votes` holds the weight that each row gives to its neighbours' guesses.
+        With a `graph`, each row's neighbours vote as well.
         """
         unlabelled = 1 - self.one_hot.sum(axis=1, keepdims=True)
         scores, anchor = start, memory * standardised(start)
+        degrees = 1 if graph is None else graph.sum(axis=1)
         for _ in range(rounds):
             guesses = special.softmax(self.logits(scores), axis=1) * unlabelled + self.one_hot
             targets = guesses.reshape(-1, guesses.shape[-1]).T
             left_out = targets - self.smoother.loo_residuals(targets)
             scores = anchor + standardised(left_out.T.reshape(start.shape))
-            if votes is not None:
-                scores += _VOTE_WEIGHT * standardised((votes @ targets).T.reshape(start.shape))
+            if graph is not None:
+                votes = (graph @ targets).T / degrees
+                scores += _VOTE_WEIGHT * standardised(votes.reshape(start.shape))
         return self.logits(scores)
 
     def logits(self, scores: Array) -> Array:
@@ -76,7 +78,8 @@ def _offsets_to_shares(logits: Array, shares: Array) -> Array:
 
 def _offsets_to_midpoint(logits: Array) -> Array:
     offsets = np.zeros_like(logits[..., :1])
+    leads = logits - logits[:, ::-1]
     for _ in range(_MIDPOINT_STEPS):
-        members = special.softmax(logits + offsets, axis=1)
+        members = special.expit(leads + (offsets - offsets[:, ::-1]))
         offsets = -(np.vecdot(members, logits) / members.sum(axis=2))[..., None]
     return offsets

@@ -18,6 +18,8 @@ _WORD_COUNT_DENSITY = 0.1
 _LENGTH_TO_SHAPE_VARIANCE = 0.25
 # Enough rows to compare those two variances.
 _SAMPLE_ROWS = 200
+# Blocks are cut this much smaller, so that the copies made on the way stay in the cache.
+_TEMPORARIES = 32
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class RowView:
     def __call__(self, X: Matrix) -> Matrix:
         if self.origin is None:
             return self._rows(sparse.csr_array(X, dtype=float)).astype(np.float32)
-        return map_rows(self._shifted_rows, X)
+        return map_rows(self._shifted_rows, X, width=_TEMPORARIES * X.shape[1])
 
     def __str__(self) -> str:
         if not self.root:
