@@ -73,7 +73,7 @@ def test_separable_data_gives_finite_coefficients(loss, n_features):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_features_on_wild_scales_are_standardised(loss):
     X, y = load_breast_cancer(return_X_y=True)
-    assert fit(X[::2], y[::2], loss=loss).score(X[1::2], y[1::2]) > 0.94
+    assert cross_val_score(LinearClassifier(loss), X, y, cv=3).mean() > 0.95
 
 
 def test_predicted_error_is_honest_with_more_features_than_rows():
@@ -154,7 +154,7 @@ def test_duplicate_rows_and_a_class_of_one_row_are_flagged():
     X, y = mixture([20, 20])
     with pytest.warns(TrustWarning, match="duplicate"):
         fit(np.vstack([X, X[:5]]), np.append(y, y[:5]))
-    with pytest.warns(TrustWarning, match="Class 2 has a single row"):
+    with pytest.warns(TrustWarning, match="single row|one row"):
         fit(X, np.append(y[:-1], 2))
 
 

@@ -188,9 +188,9 @@ def test_duplicate_labelled_rows_are_flagged_unless_grouped(blobs):
 
 def test_groups_are_hidden_whole_and_no_class_vanishes():
     y, groups = np.array([0, 0, 0, 0, 1, 1, 1, 2, 2, -1]), np.array([0, 0, 1, 1, 1, 2, 2, 3, 3, 4])
-    folds = Folds.of(PartialLabels.of(y, 10), groups)
+    folds = Folds.of(PartialLabels.of(y, 10), groups, np.random.default_rng(0))
     assert folds.rows.tolist() == list(range(7))
-    assert folds.sets.tolist() == [1, 1, 2, 2, 2, 3, 3]
+    assert len(set(zip(folds.sets, groups[folds.rows], strict=True))) == len(set(folds.sets)) == 3
     assert folds.one_hot.sum(axis=2).min() >= 1
     assert not folds.one_hot[folds.sets, :, folds.rows].any()
 

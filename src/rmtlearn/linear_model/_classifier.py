@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from rmtlearn._core.calibration import Calibration, without_mean_shift
 from rmtlearn._core.losses import MARGIN_LOSSES, Loss, Square, SquaredHinge, get_loss
-from rmtlearn._core.messages import caution, narrated, progress
+from rmtlearn._core.messages import narrated, progress
 from rmtlearn._core.supervised import SupervisedClassifier
 from rmtlearn._core.supervised_summary import Description
 from rmtlearn._core.targets import sample_groups
@@ -14,7 +14,7 @@ from rmtlearn._core.validation import as_generator, check_choice, check_matrix
 from rmtlearn.linear_model._base import LinearModel
 from rmtlearn.linear_model._search import SEARCH_ROWS, Model, Problem, Search, Trial
 
-# From this many rows and features, float32 halves the time, and a tiny ridge is never the best.
+# From this many rows and features, float32 halves the time, and a tiny ridge is seldom the best.
 _SINGLE_PRECISION_SIZE = 256
 # A sample for the search gets this many rows of every class, however rare.
 _MIN_SEARCHED_A_CLASS = 5
@@ -104,7 +104,6 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         check_choice("loss", self.loss, ["auto", *MARGIN_LOSSES])
         X = check_matrix(self, X, fitting=True, min_rows=2, sparse=True)
         one_hot, rng = self._read_targets(y, X.shape[0]), as_generator(self.random_state)
-        self._caution_if_lonely(one_hot)
         is_single = min(X.shape) >= _SINGLE_PRECISION_SIZE and self.alpha == "auto"
         signs = 2.0 * (one_hot[:, 1:] if len(self.classes_) == 2 else one_hot) - 1
         problem = self._problem(X, signs, groups, np.float32 if is_single else np.float64)
@@ -123,14 +122,6 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         )
         self._fold_calibration(model)
         return self
-
-    def _caution_if_lonely(self, one_hot: Array) -> None:
-        lonely = self.classes_[one_hot.sum(axis=0) == 1].tolist()
-        if lonely:
-            caution(
-                f"Class {lonely[0]!r} has a single row, which counts as a mistake when it is left "
-                "out. Add rows to every class that has only one, or drop those classes."
-            )
 
     def _choose(self, search: Search) -> Trial:
         """The square loss, whose classes share one factorisation, picks the scaling for all."""

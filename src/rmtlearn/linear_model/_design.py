@@ -2,6 +2,7 @@
 
 import operator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
@@ -66,7 +67,7 @@ class Design:
             scaled = self.X @ sparse.diags_array(self.factors)
             return dense(centre_kernel(dense(scaled @ scaled.T)), self.dtype)
         parts = (self._prepared(self.X[:, part], part) for part in row_slices(*self.X.shape[::-1]))
-        return sum(part @ part.T for part in parts)
+        return reduce(operator.iadd, (part @ part.T for part in parts))
 
     def times(self, coefficients: Array) -> Array:
         """features·coefficients, (n, k)."""

@@ -15,7 +15,7 @@ from rmtlearn.linear_model._spaces import NO_WEIGHT, Fit, Space
 
 _MAX_STEPS, _MAX_HALVINGS = 200, 40
 # Where a loss is straight, its working target lies this many units away, by the type of the floats.
-_MAX_PULL = {np.float32: 1e3, np.float64: 1e6}
+_MAX_PULL: dict[type, float] = {np.float32: 1e3, np.float64: 1e6}
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Objective:
         for _ in range(_MAX_STEPS):
             negligible = tolerance * self._magnitude(fit)
             trial = self.space.solve(*self._quadratic(fit.scores), self.alpha)
-            for halvings in range(_MAX_HALVINGS):  # noqa: B007
+            for halvings in range(_MAX_HALVINGS):
                 if (reached := self._value(trial)) <= value + (0 if halvings else negligible / 10):
                     break
                 trial = fit.halfway_to(trial)

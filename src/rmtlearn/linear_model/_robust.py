@@ -22,7 +22,7 @@ from rmtlearn.linear_model._search import SEARCH_ROWS, Model, Problem, Search, T
 _LEAST_SQUARES = Huber(np.inf)
 # The thresholds tried, in robust standard deviations of the best left-out residuals so far.
 _THRESHOLDS = (2, 1, 0.5)
-# For choosing the scaling and for the test, targets are clipped at this many of theirs.
+# For choosing the scaling, targets are clipped at this many of theirs.
 # When settings are compared, a miss counts for at most the width of that range.
 _CLIP = 4
 
@@ -111,8 +111,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         targets, rng = self._read_targets(values, X.shape[0]), as_generator(self.random_state)
         centre, unit = float(np.median(values)), _robust_spread(values) or float(values.std()) or 1
         problem = self._problem(X, (targets - centre) / unit, groups, np.float64)
-        clipped = replace(problem, targets=np.clip(problem.targets, -_CLIP, _CLIP))
-        search, chosen = self._choose(problem, clipped, unit, rng)
+        search, chosen = self._choose(problem, unit, rng)
         model = search.finish(chosen, rng)
         self.coef_ = unit * model.slopes[:, 0]
         self.intercept_ = centre + unit * float(model.intercepts[0])
@@ -121,7 +120,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         self._assess(
             predictions,
             targets[model.rows],
-            p_value=lambda: problem.p_value(clipped.targets, rng),
+            p_value=lambda: problem.p_value(np.tanh(problem.targets), rng),  # tames wild targets
             groups=model.groups,
             rivals=rivals,
             rows=model.rows,
@@ -130,9 +129,10 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         return self
 
     def _choose(
-        self, problem: Problem, clipped: Problem, unit: float, rng: np.random.Generator
+        self, problem: Problem, unit: float, rng: np.random.Generator
     ) -> tuple[Search, Trial]:
         rows, groups = sample_groups(len(problem.targets), problem.groups, SEARCH_ROWS, rng)
+        clipped = replace(problem, targets=np.clip(problem.targets, -_CLIP, _CLIP))
         tame = _search(clipped, rows, groups)
         start = tame.best_scaling(_LEAST_SQUARES, self.scaling)
         search = _search(problem, rows, groups)

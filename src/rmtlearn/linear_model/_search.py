@@ -22,7 +22,8 @@ SEARCH_ROWS, _TESTED_ROWS = 3000, 1500
 # The powers of its spread that a column may be divided by. The likeliest comes first.
 _SCALINGS = (0.5, 0.0, 1.0)
 # A ridge is trace·10^(−level/2). These levels bound it, below at what the floats can resolve.
-_TOP_LEVEL, _FIRST_LEVEL, _BOTTOM_LEVEL = -2, 2, {np.float32: 10, np.float64: 18}
+_TOP_LEVEL, _FIRST_LEVEL = -2, 2
+_BOTTOM_LEVEL: dict[type, int] = {np.float32: 10, np.float64: 18}
 # A walk goes on while it gains this share; a scan ends once it has lost this share.
 _WORTHWHILE_GAIN, _CLEAR_LOSS = 1e-3, 1e-2
 # The search can stop Newton's method early, because leaving a row out takes one more step.

@@ -143,7 +143,8 @@ class FeatureSpace(_PrimalSpace):
         self, weights: Array, targets: Array, alpha: float
     ) -> tuple[Array, Array]:
         rows, width = _weighty(weights), len(self.design.mean) + 1
-        scatter, sides = np.zeros((width, width), self.design.dtype), 0
+        scatter: Array = np.zeros((width, width), self.design.dtype)
+        sides = np.zeros((width, targets.shape[1]))
         for block in (rows[part] for part in row_slices(len(rows), width)):
             roots = np.sqrt(weights[block, None]).astype(scatter.dtype)
             features = self._rows(block)
@@ -151,7 +152,7 @@ class FeatureSpace(_PrimalSpace):
             scatter += features.T @ features
             sides += features.T @ (roots * targets[block]).astype(scatter.dtype)
         factor = _factorise(scatter, self._ridges(alpha))
-        return factor, _solve(factor, np.asarray(sides))
+        return factor, _solve(factor, sides)
 
     def _rows(self, index: Array) -> Array:
         features = self.design.rows(index) if self._kept is None else self._kept[index]

@@ -22,11 +22,13 @@ class Folds:
     sets: Array
 
     @classmethod
-    def of(cls, labels: PartialLabels, groups: Array | None) -> "Folds":
+    def of(cls, labels: PartialLabels, groups: Array | None, rng: np.random.Generator) -> "Folds":
         """Deal the labelled rows, or their groups, class by class. No class is hidden whole."""
         owners = labels.rows if groups is None else groups[labels.rows]
         _, firsts, places = np.unique(owners, return_index=True, return_inverse=True)
-        folds = (np.argsort(np.argsort(labels.codes[firsts], kind="stable")) % _N_FOLDS)[places]
+        # Dealt in row order, each fold would mirror the others' batches, and flatter the error.
+        order = np.argsort(labels.codes[firsts] + rng.random(len(firsts)))
+        folds = (np.argsort(order) % _N_FOLDS)[places]
         cells = folds * len(labels.classes) + labels.codes
         hidden = np.bincount(cells)[cells] < labels.counts[labels.codes]
         used, sets = np.unique_inverse(folds[hidden])

@@ -48,7 +48,7 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         The share of each class among all rows, in the order of `classes_`; "labelled" if the
         labelled rows are a random sample. It helps when the classes are of very unequal size.
     random_state : int, Generator or RandomState, optional
-        Seeds the principal axes, the landmarks and the shuffles.
+        Seeds the principal axes, the landmarks, the hidden labels and the shuffles.
     verbose : bool, default=False
         Whether to print progress.
 
@@ -108,7 +108,7 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         caution_if_duplicates(X[labels.rows], None if owners is None else owners[labels.rows])
         rng, self._view = as_generator(self.random_state), RowView.of(X)
         geometry = Geometry.of(self._view(X), rng)
-        folds = Folds.of(labels, owners)
+        folds = Folds.of(labels, owners, rng)
         candidates = candidate_logits(geometry, folds.one_hot, shares)
         blend = Blend.of(candidates, prior_odds(geometry), folds, folds.row_weights(shares))
         slope = self._assess_hidden(blend.hidden_logits, folds, shares, owners)
@@ -174,9 +174,9 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         targets = (1 - doubt) * one_hot(folds.codes, n_classes) + doubt / n_classes
         slope = fit_slope(logits, targets, weights)
         self.loo_probabilities_ = special.softmax(slope * logits, axis=1)
-        self.predicted_error_ = predicted_error.error_rate(
-            self.loo_probabilities_, folds.codes, weights
-        )
+        # The doubt that the probabilities admit steadies the count of so few mistakes.
+        admitted = 1 - self.loo_probabilities_.max(axis=1)
+        self.predicted_error_ = float(weights @ (wrong + admitted) / 2)
         self.predicted_error_interval_ = predicted_error.rate_interval(
             self.predicted_error_, wrong, weights, groups
         )
@@ -219,8 +219,7 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         self._calibration = Calibration(1.0, np.zeros(len(self.classes_)), np.nan)
 
     def _scores(self, block: Matrix) -> Array:
-        # In float32, a row's answer would depend on the rows that it is predicted with.
-        return self._rule.logits(self._view(block).astype(float))
+        return self._rule.logits(self._view(block))
 
     def _scoring_width(self) -> int:
         return self._rule.width

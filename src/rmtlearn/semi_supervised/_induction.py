@@ -49,5 +49,6 @@ class NeighbourRule:
         return len(self.distributions)
 
     def logits(self, rows: Matrix) -> Array:
-        votes = neighbour_weights(self.rows, rows) @ self.distributions
+        # In float32, near distances would depend on the rows that are predicted together.
+        votes = neighbour_weights(self.rows.astype(float), rows.astype(float)) @ self.distributions
         return np.log(np.maximum(votes, np.finfo(np.float32).tiny))

@@ -148,4 +148,4 @@ def _problem(X: ArrayLike, y: ArrayLike, kernel: KernelFunction) -> tuple[Array,
     np.fill_diagonal(weights, 0)
     if not np.isfinite(weights).all() or not weights.any():
         raise ValueError("The kernel is 0 everywhere, or not finite. Rescale X or change it.")
-    return weights, one_hot, ~one_hot.any(axis=1)
+    return weights, one_hot, one_hot.sum(axis=1) == 0

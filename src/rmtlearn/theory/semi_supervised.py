@@ -136,7 +136,7 @@ def _checked_counts(n_labelled: ArrayLike, sizes: Array) -> Array:
     if not is_valid or (counts < 1).any() or (counts > sizes).any() or (counts == sizes).all():
         raise ValueError(
             "n_labelled must hold, for each of two classes or more, a count from 1 to its size, "
-            f"and leave a row unlabelled; got {n_labelled}."
+            f"and leave a row unlabelled; got {counts}."
         )
     return counts
 
