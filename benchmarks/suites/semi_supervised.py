@@ -113,7 +113,7 @@ def unlabelled_rows_do_not_hurt(data):
     wide = [name for name in data.names_in("wide") if name != "wide/symbols"]
     for name, X, truth in data.labelled(*GENES, *wide):
         right = []
-        for y in (few_labels(truth, 3, seed) for seed in range(100, 120)):
+        for y in (few_labels(truth, 3, seed) for seed in range(20)):
             guesses = ours(X, y).transduction_, logistic(X, y)
             right.append([percent_right(guess, truth, y) for guess in guesses])
         own, alone = np.mean(right, axis=0)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from rmtlearn._core.messages import progress
-from rmtlearn._core.nystrom import gaussian_kernel
+from rmtlearn._core.neighbours import squared_distances
 from rmtlearn._core.typing import Array
-from rmtlearn.semi_supervised._geometry import WIDE_REACH, Geometry
+from rmtlearn.semi_supervised._geometry import Geometry
 from rmtlearn.semi_supervised._graph import poisson_scores
 from rmtlearn.semi_supervised._self_training import SelfTraining
 
@@ -13,13 +13,15 @@ CANDIDATES = ("graph", "labels")
 
 # The first may drift far, to the clusters of the rows; the second stays near what the labels say.
 _BOLD_ROUNDS, _BOLD_MEMORY = 8, 0.1
-_CAUTIOUS_ROUNDS, _CAUTIOUS_MEMORY = 3, 0.5
+_CAUTIOUS_ROUNDS, _CAUTIOUS_MEMORY = 3, 0.7
 # A graph earns trust with its size, and at any size if there are few features.
 _EVEN_ROWS, _ODDS_ALONG_CURVES = 200, 8
 # Labels fade over about 1/√damping edges. Along a curve they must travel a hundred.
 _DAMPING, _DAMPING_ALONG_CURVES = 0.02, 1e-4
 # Given labels are not noisy, so their ridge is little more than a guard.
-_LABEL_RIDGE = 0.002
+_LABEL_RIDGE = 0.004
+# Their kernel at a typical distance is exp(−reach): all but linear, until labels can bend it.
+_LABEL_REACHES, _LABELS_A_REACH = (0.02, 0.5), 500
 # The first guess from the labels costs the cube of their number; self-training then uses them all.
 _MAX_STARTING_LABELS = 1000
 
@@ -52,15 +54,17 @@ def _supervised_scores(geometry: Geometry, one_hot: Array) -> Array:
     # The classes take turns, so that the cap drops none of them.
     place_in_class = np.arange(len(codes)) - np.searchsorted(codes, codes)
     labelled = labelled[np.argsort(place_in_class, kind="stable")[:_MAX_STARTING_LABELS]]
-    gamma = WIDE_REACH / geometry.typical_distance
-    kernel = gaussian_kernel(geometry.rows[labelled], geometry.rows, gamma)
-    among = kernel[:, labelled].astype(float)
+    reach = float(np.clip(len(labelled) / _LABELS_A_REACH, *_LABEL_REACHES))
+    # The kernel less 1, which keeps its digits; a constant only shifts each class's scores.
+    kernel = squared_distances(geometry.rows[labelled], geometry.rows)
+    np.expm1(kernel * (-reach / geometry.typical_distance), out=kernel)
+    among = 1 + kernel[:, labelled].astype(float)
     weights = np.zeros((*one_hot.shape[:2], len(labelled)), np.float32)
     for labels, found in zip(one_hot[..., labelled], weights, strict=True):
         class_sizes = labels.sum(axis=1) @ labels
         shown = class_sizes > 0
         # A larger ridge on the rows of a large class keeps it from taking over.
-        ridges = _LABEL_RIDGE * class_sizes[shown] / class_sizes[shown].mean()
+        ridges = _LABEL_RIDGE * reach * class_sizes[shown] / class_sizes[shown].mean()
         system = among[np.ix_(shown, shown)] + np.diag(ridges)
         found[:, shown] = np.linalg.solve(system, labels[:, shown].T - 1 / len(labels)).T
     return weights @ kernel

@@ -174,9 +174,9 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         targets = (1 - doubt) * one_hot(folds.codes, n_classes) + doubt / n_classes
         slope = fit_slope(logits, targets, weights)
         self.loo_probabilities_ = special.softmax(slope * logits, axis=1)
-        # The doubt that the probabilities admit steadies the count of so few mistakes.
-        admitted = 1 - self.loo_probabilities_.max(axis=1)
-        self.predicted_error_ = float(weights @ (wrong + admitted) / 2)
+        # The doubt that the probabilities admit, less that imposed, steadies so small a count.
+        sureness = (weights @ self.loo_probabilities_.max(axis=1) - doubt / n_classes) / (1 - doubt)
+        self.predicted_error_ = float(weights @ wrong + max(1 - sureness, 0)) / 2
         self.predicted_error_interval_ = predicted_error.rate_interval(
             self.predicted_error_, wrong, weights, groups
         )

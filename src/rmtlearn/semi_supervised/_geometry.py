@@ -21,7 +21,7 @@ from rmtlearn.semi_supervised._view import FEW_FEATURES
 # Past this many rows, the kernel is taken to some landmarks only.
 _EXACT_ROWS, _LANDMARKS = 4000, 1500
 # The kernel at a typical distance is exp(−reach): nearly linear on few rows, local on many.
-WIDE_REACH, _NARROW_REACH, _ROWS_FOR_NARROW = 0.5, 2.0, 1000
+_WIDE_REACH, _NARROW_REACH, _ROWS_FOR_NARROW = 0.5, 2.0, 1000
 # The ridge on guessed labels, as a share of the kernel's variance.
 _RIDGE = 0.2
 # Later principal axes are mostly noise, which hides the true neighbours.
@@ -58,7 +58,7 @@ class Geometry:
         points, weights = _neighbours(rows, landmarks, distances, rng)
 
         progress("Factorising the kernel")
-        reach = max(_NARROW_REACH * min(n_rows / _ROWS_FOR_NARROW, 1) ** 0.5, WIDE_REACH)
+        reach = max(_NARROW_REACH * min(n_rows / _ROWS_FOR_NARROW, 1) ** 0.5, _WIDE_REACH)
         ridge = _RIDGE * (1 - np.exp(-reach))
         nystrom, graph = Nystrom(landmarks, reach / typical), weights + weights.T
         if exact:

@@ -14,8 +14,8 @@ from rmtlearn._core.typing import Array, Matrix
 FEW_FEATURES = 20
 # Data with a smaller share of non-zero cells is taken for word counts.
 _WORD_COUNT_DENSITY = 0.1
-# A row's length may be signal or mere exposure, so it gets at most a fifth of the variance.
-_LENGTH_TO_SHAPE_VARIANCE = 0.25
+# A row's length may be signal or mere exposure, so it gets at most a quarter of the variance.
+_LENGTH_TO_SHAPE_VARIANCE = 1 / 3
 # Enough rows to compare those two variances.
 _SAMPLE_ROWS = 200
 # Blocks are cut this much smaller, so that the copies made on the way stay in the cache.
