@@ -6,7 +6,9 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from sklearn.datasets import load_digits
+from sklearn.metrics.cluster import contingency_matrix
 
 plt.rcParams.update(
     {
@@ -16,6 +18,12 @@ plt.rcParams.update(
         "legend.frameon": False,
     }
 )
+
+
+def accuracy(classes, clusters):
+    """The share of rows in the right cluster, once clusters are matched to classes."""
+    table = contingency_matrix(classes, clusters)
+    return table[linear_sum_assignment(-table)].sum() / table.sum()
 
 
 class Example:

@@ -209,7 +209,7 @@ def test_the_summary_names_the_features_that_mark_each_cluster():
         effect = (X[rows, group].mean() - X[~rows, group].mean()) / X[:, group].std()
         assert model.feature_effects_[cluster, group] == pytest.approx(effect)
         assert clusters[cluster]["features"][0] == f"gene {group} ({effect:+.1f})"
-    assert not any(map(len, fit(mixture("spread")[0]).markers_))
+    assert fit(mixture("spread")[0]).markers_.shape == (2, 0)
 
 
 @pytest.mark.parametrize("signal", MIXTURES)

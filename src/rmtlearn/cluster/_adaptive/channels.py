@@ -110,7 +110,7 @@ def admit_channels(
 
     `rows` are stabilised. The result is the map for new rows, and the points of these.
     """
-    n, n_spikes, mean = rows.shape[0], directions.spikes[0], column_means(rows)
+    n, n_spikes, mean = rows.shape[0], directions.n_spikes, column_means(rows)
     shapes, shape_scores = Shapes.of(rows, mean, len(_NAMES) - 2)
     leading = directions.scores[:, :n_clusters]
     every = np.hstack([_level_and_spread(rows, mean), shape_scores, leading])
@@ -160,7 +160,7 @@ def _cosines(rows: Matrix, others: Matrix, mean: Array) -> Array:
 def _is_news(coordinates: Array, directions: Principal) -> Array:
     """Whether each coordinate is more than a by-product of the differences in direction."""
     n = len(coordinates)
-    count = min(directions.spikes[0], n // 8, _MAX_EXPLAINING_DIRECTIONS)
+    count = min(directions.n_spikes, n // 8, _MAX_EXPLAINING_DIRECTIONS)
     units = unit_rows((coordinates - coordinates.mean(axis=0)).T)
     explained = np.sum((units @ directions.scores[:, :count]) ** 2, axis=1)
     return explained < _MAX_EXPLAINED + (1 - _MAX_EXPLAINED) * count / n

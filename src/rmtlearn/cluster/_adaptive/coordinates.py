@@ -119,10 +119,14 @@ class Principal:
         return cls.of(rows, max(_MAX_DIRECTIONS, max_clusters))
 
     @cached_property
-    def spikes(self) -> tuple[int, float]:
-        """The number of eigenvalues above the noise edge, and the edge."""
-        n, p = self.rows.shape
-        return count_spikes(self.eigenvalues, self.total, n - 1, p, _SPIKE_SIGNIFICANCE)
+    def n_spikes(self) -> int:
+        """The number of eigenvalues that stand above the noise left after them."""
+        return self._tested(self.eigenvalues)[0]
+
+    @property
+    def noise_edge(self) -> float:
+        """Where the spectrum would end if all of the variance were white noise."""
+        return self._tested(self.eigenvalues[:1])[1]
 
     @property
     def is_flat(self) -> bool:
@@ -143,7 +147,7 @@ class Principal:
         """Weights on the scores that drop the noise and keep any one direction from dominating."""
         values = self.eigenvalues
         knee = values[min(_LEVELLED_RANK, len(self.scores) // 16, len(values) - 1)]
-        return np.sqrt(values / (values + knee))[: max(self.spikes[0], n_clusters)]
+        return np.sqrt(values / (values + knee))[: max(self.n_spikes, n_clusters)]
 
     def projection(self, weights: Array) -> Projection:
         """The map that gives any row its first scores, times `weights`."""
@@ -151,6 +155,10 @@ class Principal:
         if sparse.issparse(self.rows):  # the scores sum to zero, so centring changes nothing
             return Projection(self.mean, self.rows.T @ scores)
         return Projection(self.mean, centred(self.rows, self.mean).T @ scores)
+
+    def _tested(self, eigenvalues: Array) -> tuple[int, float]:
+        n, p = self.rows.shape
+        return count_spikes(eigenvalues, self.total, n - 1, p, _SPIKE_SIGNIFICANCE)
 
 
 @dataclass(frozen=True)

@@ -69,12 +69,12 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         What the clusters differ in: "mean", "spread", "shape", or plain "distance".
     feature_effects_ : array of shape (n_clusters_, n_features)
         Each cluster's mean less that of the other rows, in standard deviations of the feature.
-    markers_ : list of arrays
-        For each cluster, the columns that most set it apart; none if it differs only in covariance.
+    markers_ : array of shape (n_clusters_, at most 5)
+        The columns that most set each cluster apart; none if they differ only in covariance.
     eigenvalues_ : array
         The leading principal variances of the rows as they were clustered, as shares of the total.
     noise_edge_ : float
-        The share that white noise would not pass.
+        The largest share that white noise of this size would give one direction.
     sample_indices_ : array
         The rows that were clustered: all of them, up to `max_samples`.
     embedding_ : array of shape (len(sample_indices_), 1 or 2)
@@ -187,9 +187,9 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         self.signals_ = route.signals if self.n_clusters_ > 1 else ()
         self.embedding_ = cut.picture[copies]
         self.eigenvalues_ = principal.eigenvalues / principal.total
-        self.noise_edge_ = principal.spikes[1] / principal.total
+        self.noise_edge_ = principal.noise_edge / principal.total
         self._spreads, self.feature_effects_ = profile(sample.rows, labels)
-        self.markers_ = markers(self.feature_effects_, labels)
+        self.markers_ = markers(self.feature_effects_, self.signals_)
         self._form, self._place = sample.form, route.place
         self._prototypes = Prototypes.of(route.points, labels, sample.rng)
 

@@ -26,11 +26,7 @@ def profile(rows: Matrix, labels: Array) -> tuple[Array, Array]:
     return spreads, (means - overall) * n / np.maximum(n - sizes, 1) / np.sqrt(variances)
 
 
-def markers(effects: Array, labels: Array) -> list[Array]:
-    """Each cluster's strongest features, less any that one of p features would match by luck."""
-    sizes = np.bincount(labels)[:, None]
-    errors = np.sqrt(1 / sizes + 1 / np.maximum(len(labels) - sizes, 1))
-    # The largest of p Gaussian errors passes this about one time in thirty.
-    is_clear = np.abs(effects) > errors * np.sqrt(2 * np.log(10 * effects.shape[1]))
-    strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :_MAX_MARKERS]
-    return [best[clear[best]] for best, clear in zip(strongest, is_clear, strict=True)]
+def markers(effects: Array, signals: tuple[str, ...]) -> Array:
+    """Each cluster's strongest features; none if the clusters do not differ in their means."""
+    count = _MAX_MARKERS if {"mean", "distance"} & set(signals) else 0
+    return np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]

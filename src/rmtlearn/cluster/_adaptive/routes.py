@@ -158,7 +158,7 @@ class DirectionRoute:
         return unit_rows(self._levelled)
 
     def evidence(self, max_clusters: int) -> Array:
-        n_spikes = self.principal.spikes[0]
+        n_spikes = self.principal.n_spikes
         if n_spikes < max_clusters:  # the spectrum is that of a Gaussian mixture
             spiked = self._levelled[:, :n_spikes]
             return mixture_evidence(spiked, max_clusters, _HEAD_START, self.sample.rng)
@@ -204,7 +204,7 @@ def choose_route(sample: Sample, n_clusters: int, *, exact: bool = True) -> Rout
     directions = sample.directions
     if not len(directions.eigenvalues) or (directions.is_flat and sample.plain.ends_in_noise):
         return by_distance
-    if sample.symmetric or directions.spikes[0] < n_clusters - 1:
+    if sample.symmetric or directions.n_spikes < n_clusters - 1:
         admitted = admit_channels(sample.stabilised, sample.form, directions, n_clusters)
         if admitted is not None:
             return ChannelRoute(sample, n_clusters, *admitted)

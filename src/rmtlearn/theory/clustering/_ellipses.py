@@ -13,6 +13,9 @@ from rmtlearn._core.typing import Array, Seed
 from rmtlearn._core.validation import as_generator, check_count
 from rmtlearn.theory.clustering._laplacian import laplacian
 
+# Eigenvalues closer than this share of their size swap and mix from one draw to the next.
+_CLOSE = 0.1
+
 
 class ClassEllipses(NamedTuple):
     """The Gaussian that each class follows in the leading unit eigenvectors of the Laplacian.
@@ -59,7 +62,8 @@ def class_ellipses(
     n_vectors, n_draws : int
         How many eigenvectors, and how many draws.
     like : array of shape (n_samples, n_vectors), optional
-        Eigenvectors whose signs to follow, such as those of the data to be drawn over.
+        Eigenvectors to line up with, such as those of the data to be drawn over. Signs are
+        arbitrary, and so is a rotation among eigenvalues that are nearly equal.
     random_state : int, Generator or RandomState, optional
         The seed.
 
@@ -81,7 +85,7 @@ def class_ellipses(
     members = [mixture.labels == group for group in range(len(mixture.sizes))]
     guide = vectors[0] if like is None else np.asarray(like)
     steps = np.array([guide[rows].mean(axis=0) for rows in members])[mixture.labels]
-    vectors *= np.where(np.sum(vectors * steps, axis=1, keepdims=True) < 0, -1, 1)
+    _turn_towards(steps, vectors, eigenvalues.mean(axis=0))
     pooled = [vectors[:, rows].reshape(-1, n_vectors) for rows in members]
     return ClassEllipses(
         eigenvalues.mean(axis=0),
@@ -109,3 +113,12 @@ def matching_mixture(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
     groups = [rows[np.asarray(y) == name] for name in classes]
     covariances = np.array([np.atleast_2d(np.cov(group.T)) for group in groups])
     return sizes, np.array([group.mean(axis=0) for group in groups]), covariances
+
+
+def _turn_towards(guide: Array, draws: Array, eigenvalues: Array) -> None:
+    """Flip or rotate each draw's eigenvectors, in place, within each run of close eigenvalues."""
+    breaks = np.flatnonzero(-np.diff(eigenvalues) > _CLOSE * np.abs(eigenvalues[:-1])) + 1
+    for run in np.split(np.arange(len(eigenvalues)), breaks):
+        for draw in draws:
+            turn = linalg.orthogonal_procrustes(draw[:, run], guide[:, run])[0]
+            draw[:, run] = draw[:, run] @ turn
