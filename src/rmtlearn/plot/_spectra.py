@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes
@@ -74,7 +74,6 @@ def spectrum(
         )
     if logarithmic:
         ax.set_xscale("log")
-        _label_plainly(ax.xaxis, values.max() / values.min())
     ax.set(xlabel="eigenvalue", ylabel="density of the logarithm" if logarithmic else "density")
     ax.legend()
     return ax
@@ -105,9 +104,6 @@ def eigenvalue_shrinkage(before: ArrayLike, after: ArrayLike, *, ax: Axes | None
         shown = np.flatnonzero(values > _ZERO * np.max(before))
         ax.plot(shown + 1, values[shown], "o", markersize=size, color=colour, label=label)
     ax.set(xscale="log", yscale="log", xlabel="rank", ylabel="eigenvalue")
-    for axis in (ax.xaxis, ax.yaxis):
-        low, high = axis.get_view_interval()
-        _label_plainly(axis, high / low)
     ax.legend()
     return ax
 
@@ -137,10 +133,3 @@ def row_distances(distances: ArrayLike, *, ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="distance from the mean (1 is typical)", ylabel="rows")
     return ax
-
-
-def _label_plainly(axis: Any, span: float) -> None:
-    """Label a logarithmic axis without formulas, which reports do not typeset."""
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 300 else (1,)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_formatter(NullFormatter())
