@@ -25,7 +25,8 @@ _UNIX_2001 = 1e9
 _FIRST_PACKED_DATE = 180001
 _DATE_PARTS = ("year", "month", "day", "hour")
 _DATE_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)([ _]?[(\[].*|[ _](of.*|time|utc))?)|.*[a-z]Date"
+    r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)"
+    r"([ _]?[(\[].*|[ _](of.*|time|utc))?)|.*[a-z]Date"
 )
 # These also name measurements, such as a survival time: they are an index only if in order.
 _CLOCK_NAME = re.compile(

@@ -37,10 +37,9 @@ def grid_of_cells(
     body, values, kinds = body[kept], values[kept], kinds[kept]
 
     columns = np.arange(width)
-    if (
-        unused := (kinds[0] == EMPTY) & np.array([not name for name in names or [""] * width])
-    ).any():
-        columns = columns[~(unused & (kinds == EMPTY).all(axis=0))]
+    unnamed = np.array([not name for name in names]) if names else True
+    if (unnamed & (kinds[0] == EMPTY)).any():
+        columns = columns[~(unnamed & (kinds == EMPTY).all(axis=0))]
         values, kinds = values[:, columns], kinds[:, columns]
     spelling, starts = rows.spelling, rows.starts[body]
     return Grid(
@@ -64,13 +63,8 @@ def _split_header(
     if header is None and options.header is not False:
         if options.header or is_numeric_header(rows, body, width, options, name):
             header, body = body[0], body[1:]
-        elif (
-            len(above)
-            and above[-1] + 1 == body[0]
-            and rows.n_filled[above[-1]] > 1
-            and not rows.has_hash[above[-1]]
-        ):
-            raise _ragged(rows, above[-1], width, name, "If it is a title, use --no-header.")
+        elif (row := body[0] - 1) in above and rows.n_filled[row] > 1 and not rows.has_hash[row]:
+            raise _ragged(rows, row, width, name, "If it is a title, use --no-header.")
     if not len(body):
         raise ValueError(f"{name} has a header and no rows.")
     return header, body

@@ -36,7 +36,7 @@ def read_grid(path: Source, options: Options) -> tuple[Grid, Options]:
     if reader := _reader_in_place(data[:_LONGEST_MARK]):
         return reader(io.BytesIO(data), options, name), options
     contents = [decode(data, name)]
-    del data  # the text, too, is freed as soon as it is split
+    del data  # with no name left for the bytes or the text, each is freed once it is used
     return text.read_text_table(contents.pop(), options, name)
 
 
@@ -44,6 +44,6 @@ def _reader_in_place(mark: bytes) -> Callable[[Any, Options, str], Grid] | None:
     if mark.startswith(_NPY):
         return arrays.read_npy
     # A header may begin with the gene PAR1; in Parquet, a control byte follows.
-    if mark.startswith(_PARQUET) and mark[4:5] not in b",;\t |\r\n" and not mark[4:5].isalnum():
+    if mark.startswith(_PARQUET) and mark[4:5] < b" " and not mark[4:5].isspace():
         return parquet.read_file
     return anndata.read_h5ad if mark == _HDF5 else None
