@@ -26,7 +26,7 @@ else:
     series = pd.DataFrame({"value": example.rng.normal(clean, 0.03)})
 earlier, later = series[: len(series) * 4 // 5], series[len(series) * 4 // 5 :]
 
-model = EchoStateForecaster(24, n_units=example.size(400, quick=20), random_state=0).fit(earlier)
+model = EchoStateForecaster(24, n_units=example.size(500, quick=20), random_state=0).fit(earlier)
 print(model.summary())
 
 figure, axes = plt.subplots(2, 2, figsize=(10, 7))

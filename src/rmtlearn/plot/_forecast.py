@@ -208,8 +208,6 @@ def memory_curve(
     if len(curves) > 1:
         ax.legend(lines, [shortened(name) for name in names[shown]])
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_formatter("{x:g}")
-    ax.yaxis.set_minor_formatter("")
     ax.set_ylim(max(curves[shown].min(), _FAINTEST_MEMORY) / 2, 2)
     ax.set(xlabel="steps back", ylabel="memory, relative to its peak")
     return ax

@@ -22,7 +22,7 @@ def forecast(
 
     check_fraction("--level", level)
     output.check(*source.paths)
-    table = source.read(numeric_target=True, in_time_order=True)
+    table = source.read(numeric_target=True, target_only=True, in_time_order=True)
     run = ForecastRun.of(table, source.target, horizon=horizon, level=level, seed=output.seed)
     output.deliver(
         run.summary(),

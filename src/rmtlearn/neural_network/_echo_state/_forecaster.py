@@ -105,7 +105,7 @@ class EchoStateForecaster(EchoStateBase):
         horizon: int = 1,
         *,
         activation: str = "auto",
-        n_units: int = 400,
+        n_units: int = 500,
         n_reservoirs: int = 3,
         n_lags: int | str = "auto",
         random_state: Seed = None,

@@ -150,7 +150,11 @@ def _centred(features: Array, centre: Array) -> Array:
 def _cholesky(gram: Array, penalty: Array) -> Array:
     system = gram.copy().T  # LAPACK works in place on this order
     system[np.diag_indices(len(penalty))] += penalty
-    return linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)[0]
+    # Called directly: with many small systems, SciPy's checks cost more than the factoring.
+    factor, failed = linalg.lapack.dpotrf(system, lower=True, clean=False, overwrite_a=True)
+    if failed:
+        raise linalg.LinAlgError("The ridge is too small for these features.")
+    return factor
 
 
 def _solve_each(gram: Array, cross: Array, penalties: Array, chosen: Array) -> Array:
@@ -161,4 +165,4 @@ def _solve_each(gram: Array, cross: Array, penalties: Array, chosen: Array) -> A
 
 
 def _solve(gram: Array, penalty: Array, cross: Array) -> Array:
-    return linalg.cho_solve((_cholesky(gram, penalty), True), cross, check_finite=False)
+    return linalg.lapack.dpotrs(_cholesky(gram, penalty), cross, lower=True)[0]

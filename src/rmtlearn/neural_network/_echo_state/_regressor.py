@@ -96,7 +96,7 @@ class EchoStateRegressor(MultiOutputMixin, RegressorMixin, EchoStateBase):
         self,
         activation: str = "auto",
         *,
-        n_units: int = 400,
+        n_units: int = 500,
         n_reservoirs: int = 3,
         n_lags: int | str = "auto",
         random_state: Seed = None,
