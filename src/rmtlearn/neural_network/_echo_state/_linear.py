@@ -22,6 +22,9 @@ _N_FACTORS = 4
 # Lags of all the series' own models together; each keeps at least two years of months.
 _OWN_LAG_BUDGET, _LEAST_OWN_LAGS = 2000, 26
 _MOST_LAGS = 200
+# Distant lags go stale first when a rhythm drifts. So a quarter of the lags is also tried alone,
+# if that is at least this many.
+_LEAST_SHORT_LAGS = 20
 
 
 class LinearPart(Protocol):
@@ -115,6 +118,8 @@ def lag_models(training: Training, n_lags: int, *, fixed: bool) -> dict[str, Can
     for name, view in views.items():
         affordable = max(1, _LAG_BUDGET // (inputs if view is None else view).shape[1])
         models[name] = _fit_lag_model(training, n_lags if fixed else min(n_lags, affordable), view)
+    if not fixed and (short := models["lags"].part.memory.curve.shape[1] // 4) >= _LEAST_SHORT_LAGS:
+        models["recent lags"] = _fit_lag_model(training, short, views["lags"])
     return models
 
 
