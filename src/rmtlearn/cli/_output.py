@@ -40,7 +40,7 @@ class Output:
         bool, Option("--json", help="Print the summary as one JSON object.", rich_help_panel=_PANEL)
     ] = False
     seed: Annotated[
-        int, Option(min=0, max=2**32 - 1, help="Seed of the random draws.", rich_help_panel=_PANEL)
+        int, Option(min=0, help="Seed of the random draws.", rich_help_panel=_PANEL)
     ] = 0
 
     def check(self, *inputs: Path | None) -> None:
