@@ -140,8 +140,9 @@ def test_a_neighbour_graph_gets_its_large_groups_and_not_its_clumps():
 
 def test_many_planted_groups_need_a_higher_limit():
     adjacency, y = make_block_model([30] * 50, 0.002 + 0.5 * np.eye(50), random_state=0)
-    with pytest.warns(TrustWarning, match="Raise that limit"):
-        assert fit(adjacency).n_communities_ == 32
+    with pytest.warns(TrustWarning, match="Raise"):
+        limited = fit(adjacency)
+    assert limited.n_communities_ == 32 and np.bincount(limited.labels_).max() <= 120
     assert overlap_score(y, fit(adjacency, max_communities=64).labels_) == 1
 
 
@@ -203,7 +204,7 @@ def test_hundreds_of_components_are_kept_whole():
 
 
 def test_a_split_that_chance_explains_comes_with_a_caution():
-    with pytest.warns(TrustWarning, match="none stand out"):
+    with pytest.warns(TrustWarning, match="2 communities were asked for"):
         model = fit(nx.gnm_random_graph(100, 400, seed=0), 2)
     assert "none stand out" in model.summary().cautions[0]
 

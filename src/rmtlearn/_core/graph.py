@@ -64,9 +64,15 @@ def with_entries(matrix: sparse.csr_array, entries: Array) -> sparse.csr_array:
     return sparse.csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def group_totals(matrix: sparse.csr_array, groups: Array, scale: Array | None = None) -> Matrix:
-    """Sum scaleᵢ·scaleⱼ·matrixᵢⱼ over each pair of groups, as a sparse matrix."""
-    scale = np.ones(len(groups)) if scale is None else scale
-    places = np.arange(len(groups) + 1, dtype=matrix.indices.dtype)
-    members = sparse.csr_array((scale, groups.astype(places.dtype), places))
-    return members.T.tocsr() @ matrix @ members
+def group_totals(matrix: sparse.csr_array, groups: Array) -> sparse.coo_array:
+    """Sum the entries over each pair of groups. The adding is done by `toarray` or `tocsr`."""
+    groups = groups.astype(matrix.indices.dtype)
+    pairs = np.repeat(groups, np.diff(matrix.indptr)), groups.take(matrix.indices)
+    shape = (int(groups.max()) + 1,) * 2
+    return sparse.coo_array((matrix.data.astype(float, copy=False), pairs), shape=shape)
+
+
+def scaled(matrix: sparse.csr_array, scale: Array) -> sparse.csr_array:
+    """diag(scale)·matrix·diag(scale), with the indices shared."""
+    factors = np.repeat(scale, np.diff(matrix.indptr)) * scale.take(matrix.indices)
+    return with_entries(matrix, matrix.data * factors)

@@ -15,7 +15,9 @@ from rmtlearn.theory.graphs import optimal_degree_exponent
 
 # The theory needs propensities below 1, which the hubs of a real graph exceed.
 _MAX_PROPENSITY = 0.99
-_ARPACK_TOLERANCE = 1e-4
+_ARPACK_TOLERANCE = 1e-3
+# The noise spectrum of the Bethe Hessian is about this many branching rates wide.
+_SHIFT_PER_RATE = 4
 
 
 def normalised_modularity(graph: Any, *, degree_exponent: float) -> LinearOperator:
@@ -76,14 +78,11 @@ def l_alpha_embedding(
 def bethe_embedding(weights: sparse.csr_array, n_groups: int, rng: np.random.Generator) -> Array:
     """The lowest eigenvectors of H(r) = (r² − 1)·I − r·A + D, for both roots r of the branching."""
     rate = branching_rate(weights)
-    diagonal = sparse.diags_array(rate - 1 + weights.power(2).sum(axis=1, dtype=float))
-    values, vectors = zip(
-        *(
-            _eigenpairs(diagonal - r * weights, n_groups, "SA", rng)
-            for r in (rate**0.5, -(rate**0.5))
-        ),
-        strict=True,
-    )
+    # ARPACK's tolerance is relative, so the eigenvalues that matter are moved well away from 0.
+    shift = _SHIFT_PER_RATE * rate
+    diagonal = sparse.diags_array(shift + rate - 1 + weights.power(2).sum(axis=1, dtype=float))
+    hessians = [diagonal - sign * rate**0.5 * weights for sign in (1, -1)]
+    values, vectors = zip(*(_eigenpairs(H, n_groups, "SA", rng) for H in hessians), strict=True)
     return np.hstack(vectors)[:, np.argsort(np.hstack(values), kind="stable")[:n_groups]]
 
 

@@ -32,7 +32,7 @@ def as_graph(graph: Any) -> Graph:
     adjacency, notes = undirected(matrix), []
     loops = matrix.diagonal()
     if loops.any():
-        notes.append(f"{count_of(np.count_nonzero(loops), 'loop')} left out.")
+        notes.append(f"{count_of(np.sum(loops > 0), 'loop')} left out.")
     if adjacency.sum() + loops.sum() > (1 + 1e-9) * matrix.sum(dtype=float):
         notes.append("Directions are ignored: each pair has the greater of its two weights.")
     return Graph(adjacency, np.arange(len(loops)) if nodes is None else nodes, tuple(notes))

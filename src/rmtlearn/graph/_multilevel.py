@@ -11,7 +11,7 @@ from rmtlearn._core.compiled import compiled
 from rmtlearn._core.graph import group_totals, with_entries
 from rmtlearn._core.messages import progress
 from rmtlearn._core.partitions import number_by_size
-from rmtlearn._core.typing import Array, Matrix
+from rmtlearn._core.typing import Array
 
 # Pairs of groups are compared in a dense table. Groups past this many are tiny, and start as one.
 _MAX_CLUMPS = 300
@@ -24,10 +24,10 @@ _MIN_RESOLUTION = 0.25
 
 def modularity(weights: sparse.csr_array, labels: Array, resolution: float = 1.0) -> float:
     """The share of the weight that lies inside groups, less the share that degrees would give."""
-    return modularity_of(group_totals(weights, labels), resolution)
+    return modularity_of(group_totals(weights, labels).toarray(), resolution)
 
 
-def modularity_of(links: Matrix, resolution: float = 1.0) -> float:
+def modularity_of(links: Array, resolution: float = 1.0) -> float:
     """The same, from the total weight between each pair of groups."""
     shares = links / links.sum()
     return float(shares.trace() - resolution * np.sum(shares.sum(axis=1) ** 2))
@@ -66,14 +66,20 @@ def _find_clumps(weights: sparse.csr_array, resolution: float, rng: np.random.Ge
         kept, groups = np.unique(groups, return_inverse=True)
         if len(kept) == len(groups):
             return number_by_size(labels)
-        labels, level = groups[labels], group_totals(level, groups)
+        labels, level = groups[labels], group_totals(level, groups).tocsr()
 
 
 def _merge_down(weights: sparse.csr_array, clumps: Array, n_groups: int) -> Array:
-    """Join the pair of groups that costs least modularity, until `n_groups` are left."""
+    """Join the pair of groups that costs least modularity, until `n_groups` are left.
+
+    At full resolution that would pair off small groups, linked or not, to make sizes even. Here
+    links count for more, as far as they stand out from those between any two groups.
+    """
     clumps = np.minimum(clumps, max(_MAX_CLUMPS, n_groups))
     links = group_totals(weights, clumps).toarray()
-    gains = links - np.outer(links.sum(axis=1), links.sum(axis=1)) / links.sum()
+    crossing = 1 - links.trace() / links.sum()
+    resolution = np.clip(2 * crossing, _MIN_RESOLUTION, 1)
+    gains = links - resolution * np.outer(links.sum(axis=1), links.sum(axis=1)) / links.sum()
     np.fill_diagonal(gains, -np.inf)
     groups = np.arange(len(gains))
     for _ in range(len(gains) - n_groups):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.graph import group_totals, with_entries
+from rmtlearn._core.graph import group_totals, scaled, with_entries
 from rmtlearn._core.typing import Array
 
 # A graph gets √n bins, since more would fit its noise, and past this number they change nothing.
@@ -43,7 +43,7 @@ class DegreeNull:
         bins = _degree_bins(degrees, (len(degrees) - 1) * degrees.sum() / weights.nnz)
         profile = degrees * scale
         profile /= np.sqrt(np.bincount(bins, profile**2))[bins]
-        sums = group_totals(matrix, bins, profile).toarray()
+        sums = group_totals(scaled(matrix, profile), bins).toarray()
         pairs = 1 - np.diag(np.bincount(bins, profile**4))  # no node is paired with itself
         factors = sums / np.maximum(pairs, 1e-9)
         squares = group_totals(with_entries(matrix, matrix.data**2), bins).toarray()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.graph import with_entries
+from rmtlearn._core.graph import scaled, with_entries
 from rmtlearn._core.noise_edge import tracy_widom_cdf, tracy_widom_threshold
 from rmtlearn._core.typing import Array
 from rmtlearn.graph._lanczos import extreme_eigenpairs
@@ -84,5 +84,4 @@ def bethe_operator(weights: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
     capped = np.minimum(weights.data, max(1, rate**0.5 / 2))  # a weight of r would be a pole
     entries = capped / (rate - capped**2)
     scale = (1 + with_entries(weights, capped * entries).sum(axis=1)) ** -0.5
-    entries *= rate**0.5 * np.repeat(scale, np.diff(weights.indptr)) * scale[weights.indices]
-    return with_entries(weights, entries), scale
+    return scaled(with_entries(weights, rate**0.5 * entries), scale), scale

@@ -80,7 +80,7 @@ def parse_pajek(text: str, name: str) -> Edges:
         except (ValueError, IndexError) as error:
             cause = "a field is missing" if isinstance(error, IndexError) else error
             raise ValueError(f"{name}, line {number:,}, is not valid Pajek: {cause}.") from error
-    notes = ()
+    notes: tuple[str, ...] = ()
     if len(set(names)) < len(names):
         names = [str(node + 1) for node in range(len(names))]
         notes = ("Some labels repeat, so nodes go by their numbers.",)

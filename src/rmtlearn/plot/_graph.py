@@ -56,7 +56,7 @@ def graph_spectrum(model: "CommunityDetection", *, ax: Axes | None = None) -> Ax
     for shown, colour, label in [(outside, SIGNAL, "beyond the edge"), (~outside, NOISE, "noise")]:
         if shown.any():
             ax.plot(ranks[shown], values[shown], "o", markersize=4, color=colour, label=label)
-    for edge, label in [(1, "noise edge"), (-1, None)]:
+    for edge, label in [(1, "noise edge"), (-1, "")]:
         ax.axhline(edge, color=THEORY, linestyle="--", linewidth=1, label=label)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="rank", ylabel="eigenvalue / noise edge")
@@ -139,7 +139,9 @@ def network(
     colours = np.array([to_rgb(group_colour(group)) for group in labels])
     faded = 1 - (1 - colours) * np.reshape(confidence, (-1, 1)) ** 2
     areas = np.clip(3000 / graph.n_nodes, 8, 50) * np.sqrt((1 + degrees) / (1 + degrees.mean()))
-    ax.scatter(*points.T, areas, faded, edgecolors=colours, linewidths=0.6, zorder=2)
+    ax.scatter(
+        points[:, 0], points[:, 1], areas, faded, edgecolors=list(colours), linewidths=0.6, zorder=2
+    )
     for group in np.unique(labels)[:_MAX_NAMES]:
         hub = np.argmax((labels == group) * (1 + degrees))
         name = ax.annotate(
