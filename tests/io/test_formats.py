@@ -15,7 +15,8 @@ from scipy.io import mmwrite
 
 from rmtlearn._core import memory
 from rmtlearn._core.blocks import is_lazy
-from rmtlearn.io import _assemble, read_table
+from rmtlearn.io import read_table
+from rmtlearn.io._tables import assemble
 
 X = np.random.default_rng(0).standard_normal((12, 3))
 IDS = [f"{row:03}" for row in range(12)]
@@ -123,7 +124,7 @@ def test_a_damaged_zarr_chunk(tmp_path):
 
 
 def test_a_large_npy_stays_on_disk_if_the_caller_can_use_that(tmp_path, monkeypatch):
-    monkeypatch.setattr(_assemble, "_MAPPED_BYTES", 100)
+    monkeypatch.setattr(assemble, "_MAPPED_BYTES", 100)
     np.save(tmp_path / "a.npy", X)
     assert isinstance(read_table(tmp_path / "a.npy", target="0", lazy=True).X, np.memmap)
     assert read_table(tmp_path / "a.npy").X.flags.writeable

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rmtlearn.io._cells import split
+from rmtlearn.io._tables.cells import split
 
 CLEAN = "id,x,y,z\na,1.5,-2,1234.5\nb,0.25,3,7\nc,4,5,6.5\n"
 X = [[1.5, -2, 1234.5], [0.25, 3, 7], [4, 5, 6.5]]

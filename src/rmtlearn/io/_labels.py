@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import ANY_NUMBER, WORD, choose_decimal, parse_text
 from rmtlearn.io._names import find_column, quoted
+from rmtlearn.io._numbers import ANY_NUMBER, WORD, choose_decimal, parse_text
 from rmtlearn.io._source import Source, read_text, source_name
 
 # Fewer spellings than for numbers: "None" and "-" are common names for a class.

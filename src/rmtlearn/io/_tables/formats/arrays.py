@@ -12,10 +12,10 @@ from scipy import sparse
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.typing import Matrix
 from rmtlearn.io._extras import import_extra
-from rmtlearn.io._formats.damage import open_archive, parsing
-from rmtlearn.io._grid import Grid, as_text
 from rmtlearn.io._names import listed, quoted
-from rmtlearn.io._options import Options
+from rmtlearn.io._tables.formats.damage import open_archive, parsing
+from rmtlearn.io._tables.grid import Grid, as_text
+from rmtlearn.io._tables.options import Options
 
 _NAME_ARRAYS = ("feature_names", "features", "columns", "genes")
 _ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")

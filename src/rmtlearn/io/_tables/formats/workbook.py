@@ -9,12 +9,12 @@ import numpy as np
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from rmtlearn._core.memory import require_memory
-from rmtlearn.io._cells.split import Block
-from rmtlearn.io._cells.table import grid_of_cells
-from rmtlearn.io._formats.damage import open_archive, parsing
-from rmtlearn.io._grid import Grid
 from rmtlearn.io._names import listed, matching_columns, quoted
-from rmtlearn.io._options import Options
+from rmtlearn.io._tables.cells.split import Block
+from rmtlearn.io._tables.cells.to_grid import grid_of_cells
+from rmtlearn.io._tables.formats.damage import open_archive, parsing
+from rmtlearn.io._tables.grid import Grid
+from rmtlearn.io._tables.options import Options
 
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"')
 # Each cell of the used range, empty or not, becomes a Rust value and a Python object.

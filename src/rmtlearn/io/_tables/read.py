@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from rmtlearn.io._assemble import assemble
-from rmtlearn.io._formats import read_grid
-from rmtlearn.io._options import Options
-from rmtlearn.io._roles import assign_roles
 from rmtlearn.io._source import Source
-from rmtlearn.io._table import Table
-from rmtlearn.io._transpose import transposed
+from rmtlearn.io._tables.assemble import assemble
+from rmtlearn.io._tables.formats import read_grid
+from rmtlearn.io._tables.options import Options
+from rmtlearn.io._tables.roles import assign_roles
+from rmtlearn.io._tables.table import Table
+from rmtlearn.io._tables.transpose import transposed
 
 
 def read_table(

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from rmtlearn.io._extras import import_extra
-from rmtlearn.io._formats.damage import parsing
-from rmtlearn.io._grid import Grid, as_text
 from rmtlearn.io._names import listed
-from rmtlearn.io._options import Options
 from rmtlearn.io._source import require_room_to_read
+from rmtlearn.io._tables.formats.damage import parsing
+from rmtlearn.io._tables.grid import Grid, as_text
+from rmtlearn.io._tables.options import Options
 
 
 def read_h5ad(file: Path | io.BytesIO, options: Options, name: str) -> Grid:

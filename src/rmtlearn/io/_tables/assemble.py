@@ -10,18 +10,18 @@ from scipy import sparse
 from rmtlearn._core.blocks import is_lazy
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.io._cells.numbers import missing_codes
-from rmtlearn.io._columns import numeric_values
-from rmtlearn.io._grid import Grid, as_text, take_columns
-from rmtlearn.io._groups import groups_in_column, groups_in_ids
-from rmtlearn.io._hints import hints
 from rmtlearn.io._labels import as_labels, read_labels, read_numeric_labels
 from rmtlearn.io._names import is_unnamed, listed, quoted
-from rmtlearn.io._options import Options
-from rmtlearn.io._roles import Roles
-from rmtlearn.io._samples import in_memory, to_returns, treat_missing
+from rmtlearn.io._numbers import missing_codes
 from rmtlearn.io._source import source_name
-from rmtlearn.io._table import Table
+from rmtlearn.io._tables.columns import numeric_values
+from rmtlearn.io._tables.grid import Grid, as_text, take_columns
+from rmtlearn.io._tables.groups import groups_in_column, groups_in_ids
+from rmtlearn.io._tables.hints import hints
+from rmtlearn.io._tables.options import Options
+from rmtlearn.io._tables.roles import Roles
+from rmtlearn.io._tables.samples import in_memory, to_returns, treat_missing
+from rmtlearn.io._tables.table import Table
 
 # Below this size, a memory map saves nothing worth having.
 _MAPPED_BYTES = 2**27

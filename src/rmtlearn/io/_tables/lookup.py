@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rmtlearn._core.typing import Array
-from rmtlearn.io._columns import Column, doubtful_columns
-from rmtlearn.io._grid import Grid
 from rmtlearn.io._names import find_column, listed, matching_columns
-from rmtlearn.io._table import Table
+from rmtlearn.io._tables.columns import Column, doubtful_columns
+from rmtlearn.io._tables.grid import Grid
+from rmtlearn.io._tables.table import Table
 
 
 def column_named(grid: Grid, name: str | None, option: str, required: bool = True) -> Column | None:

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rmtlearn.io._columns import DATES, INDEX, Column, doubtful_columns
-from rmtlearn.io._grid import Grid, take_columns
-from rmtlearn.io._lookup import column_named, columns_named, places_without
 from rmtlearn.io._names import is_id_name, listed, matching_columns, quoted
-from rmtlearn.io._options import Options
-from rmtlearn.io._roles import choose_id
+from rmtlearn.io._tables.columns import DATES, INDEX, Column, doubtful_columns
+from rmtlearn.io._tables.grid import Grid, take_columns
+from rmtlearn.io._tables.lookup import column_named, columns_named, places_without
+from rmtlearn.io._tables.options import Options
+from rmtlearn.io._tables.roles import choose_id
 
 _ROWS_SAMPLED = 100
 

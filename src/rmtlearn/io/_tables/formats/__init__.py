@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from rmtlearn.io._formats import anndata, arrays, parquet, text, workbook
-from rmtlearn.io._grid import Grid
-from rmtlearn.io._options import Options
 from rmtlearn.io._source import Source, decode, is_standard_input, read_bytes, source_name
+from rmtlearn.io._tables.formats import anndata, arrays, parquet, text, workbook
+from rmtlearn.io._tables.grid import Grid
+from rmtlearn.io._tables.options import Options
 
 _LONGEST_MARK = 8
 _ZIP, _NPY, _PARQUET = b"PK\x03\x04", b"\x93NUMPY", b"PAR1"

@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
-from rmtlearn.io._cells.separator import choose_separator
-from rmtlearn.io._cells.split import Block, split_text
-from rmtlearn.io._cells.table import grid_of_cells
-from rmtlearn.io._grid import Grid
 from rmtlearn.io._matrix_market import is_matrix_market, parse_matrix_market
-from rmtlearn.io._options import Options
+from rmtlearn.io._tables.cells.separator import choose_separator
+from rmtlearn.io._tables.cells.split import Block, split_text
+from rmtlearn.io._tables.cells.to_grid import grid_of_cells
+from rmtlearn.io._tables.grid import Grid
+from rmtlearn.io._tables.options import Options
 
 _GCT_OPENING = re.compile(
     r'"?#1\.[23]"?[\t ,;]*\n(\d+)[\t ,;]+(\d+)(?:[\t ,;]+(\d+)[\t ,;]+(\d+))?.*\n'

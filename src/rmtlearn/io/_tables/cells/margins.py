@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import NUMBER, WORD
-from rmtlearn.io._cells.rows import Rows
 from rmtlearn.io._names import is_label_name
+from rmtlearn.io._numbers import NUMBER, WORD
+from rmtlearn.io._tables.cells.rows import Rows
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|mean|average|moyenne|gesamt", re.IGNORECASE)
 # Totals are often rounded for display.

@@ -3,7 +3,7 @@
 import csv
 from collections import defaultdict
 
-from rmtlearn.io._cells.numbers import ANY_NUMBER
+from rmtlearn.io._numbers import ANY_NUMBER
 
 # In order of preference.
 _SEPARATORS = "\t;|, "

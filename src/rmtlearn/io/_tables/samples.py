@@ -11,7 +11,7 @@ from rmtlearn._core.memory import require_memory
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.io._names import listed
-from rmtlearn.io._table import Table
+from rmtlearn.io._tables.table import Table
 
 # Says where the cell at a row and column of X is in the file.
 Locate = Callable[[int, int], str]

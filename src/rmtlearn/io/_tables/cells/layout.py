@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import WORD
-from rmtlearn.io._cells.rows import Rows
 from rmtlearn.io._names import is_label_name
-from rmtlearn.io._options import Options
+from rmtlearn.io._numbers import WORD
+from rmtlearn.io._tables.cells.rows import Rows
+from rmtlearn.io._tables.options import Options
 
 _TABLES_SHOWN = 10
 _HEADERS_TRIED = 10

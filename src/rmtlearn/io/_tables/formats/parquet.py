@@ -12,10 +12,10 @@ import pyarrow as pa
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.io._extras import import_extra
-from rmtlearn.io._formats.damage import parsing
-from rmtlearn.io._grid import Grid, as_text
 from rmtlearn.io._names import is_unnamed
-from rmtlearn.io._options import Options
+from rmtlearn.io._tables.formats.damage import parsing
+from rmtlearn.io._tables.grid import Grid, as_text
+from rmtlearn.io._tables.options import Options
 
 # Small row groups are read together, up to 64 MB of float64, to keep Dask's tasks few.
 _CHUNK_CELLS = 2**23

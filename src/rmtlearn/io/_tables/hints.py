@@ -7,7 +7,7 @@ import numpy as np
 
 from rmtlearn._core.typing import Array
 from rmtlearn.io._names import quoted
-from rmtlearn.io._table import Table
+from rmtlearn.io._tables.table import Table
 
 _IDS_SAMPLED = 3000
 _GENE_COLUMN = re.compile(

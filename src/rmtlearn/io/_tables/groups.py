@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from rmtlearn._core.typing import Array
-from rmtlearn.io._columns import Column
 from rmtlearn.io._names import quoted
+from rmtlearn.io._tables.columns import Column
 
 
 def groups_in_column(column: Column) -> Array:

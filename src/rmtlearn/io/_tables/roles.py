@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmtlearn._core.typing import Array
-from rmtlearn.io._columns import (
+from rmtlearn.io._names import is_id_name, is_label_name, is_unnamed
+from rmtlearn.io._tables.columns import (
     DATES,
     INDEX,
     TEXT,
@@ -14,10 +15,9 @@ from rmtlearn.io._columns import (
     doubtful_columns,
     refuse_dressed_numbers,
 )
-from rmtlearn.io._grid import Grid
-from rmtlearn.io._lookup import column_named, columns_named, features_like, places_without
-from rmtlearn.io._names import is_id_name, is_label_name, is_unnamed
-from rmtlearn.io._options import Options
+from rmtlearn.io._tables.grid import Grid
+from rmtlearn.io._tables.lookup import column_named, columns_named, features_like, places_without
+from rmtlearn.io._tables.options import Options
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import EMPTY, NUMBER, WORD, parse_cells
-from rmtlearn.io._cells.split import Block
-from rmtlearn.io._options import Options
+from rmtlearn.io._numbers import EMPTY, NUMBER, WORD, parse_cells
+from rmtlearn.io._tables.cells.split import Block
+from rmtlearn.io._tables.options import Options
 
 
 @dataclass(frozen=True)

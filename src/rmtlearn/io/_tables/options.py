@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rmtlearn.io._source import Source
-from rmtlearn.io._table import Table
+from rmtlearn.io._tables.table import Table
 
 _CHOICES = {
     "missing": ("drop-rows", "drop-columns", "mean"),

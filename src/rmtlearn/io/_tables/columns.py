@@ -10,10 +10,10 @@ import pandas as pd
 
 from rmtlearn._core.blocks import dense, gather
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import ANY_NUMBER, NUMBER, WORD, parse_text
-from rmtlearn.io._dates import counted_dates, looks_like_date, packed_dates, parse_dates
-from rmtlearn.io._grid import Grid
 from rmtlearn.io._names import is_id_name, is_label_name, is_unnamed, matching_columns, quoted
+from rmtlearn.io._numbers import ANY_NUMBER, NUMBER, WORD, parse_text
+from rmtlearn.io._tables.dates import counted_dates, looks_like_date, packed_dates, parse_dates
+from rmtlearn.io._tables.grid import Grid
 
 TEXT, DATES, INDEX, ANNOTATION = "text", "dates", "an index or id", "annotations"
 

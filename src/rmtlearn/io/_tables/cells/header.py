@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.numbers import EMPTY, NUMBER, WORD
-from rmtlearn.io._cells.rows import Rows
-from rmtlearn.io._dates import looks_like_date
 from rmtlearn.io._names import is_label_name, listed
-from rmtlearn.io._options import Options
+from rmtlearn.io._numbers import EMPTY, NUMBER, WORD
+from rmtlearn.io._tables.cells.rows import Rows
+from rmtlearn.io._tables.dates import looks_like_date
+from rmtlearn.io._tables.options import Options
 
 _ROWS_COMPARED = 200
 # The chance that a row of data would look so much like names. Between the two, we ask.

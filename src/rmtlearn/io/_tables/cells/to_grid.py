@@ -6,14 +6,14 @@ import numpy as np
 
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io._cells.header import is_numeric_header
-from rmtlearn.io._cells.layout import Layout, choose_table, usual_size
-from rmtlearn.io._cells.margins import without_margins
-from rmtlearn.io._cells.numbers import EMPTY, WORD, choose_decimal
-from rmtlearn.io._cells.rows import Rows
-from rmtlearn.io._cells.split import Block
-from rmtlearn.io._grid import Grid
-from rmtlearn.io._options import Options
+from rmtlearn.io._numbers import EMPTY, WORD, choose_decimal
+from rmtlearn.io._tables.cells.header import is_numeric_header
+from rmtlearn.io._tables.cells.layout import Layout, choose_table, usual_size
+from rmtlearn.io._tables.cells.margins import without_margins
+from rmtlearn.io._tables.cells.rows import Rows
+from rmtlearn.io._tables.cells.split import Block
+from rmtlearn.io._tables.grid import Grid
+from rmtlearn.io._tables.options import Options
 
 _SPANS_SHOWN = 4
 
