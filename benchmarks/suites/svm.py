@@ -9,7 +9,7 @@ from scipy.linalg import toeplitz
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, r2_score
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.neighbors import NearestCentroid
 from sklearn.svm import SVC, SVR
@@ -222,7 +222,10 @@ def regression(data):
         rows.append(
             {
                 "data": name,
-                **{method: 1 - run.result.score(X_test, y_test) for method, run in runs.items()},
+                **{
+                    method: 1 - r2_score(y_test, run.result.predict(X_test))
+                    for method, run in runs.items()
+                },
                 "predicted": model.predicted_error_ / y_test.var(),
                 "90% interval covers": np.mean((low <= y_test) & (y_test <= high)),
                 "grid's time over ours": runs["grid kernel ridge"].seconds / runs["LS-SVM"].seconds,

@@ -78,7 +78,7 @@ def test_gamma_only_rescales_and_the_sign_favours_the_larger_class():
     for gamma, scores in zip(
         gammas, simulated_scores(*SETTINGS["means"], gaussian, gammas, 4), strict=True
     ):
-        law = score_law(*SETTINGS["means"], gamma=gamma)
+        law = score_law(*SETTINGS["means"], alpha=512 / gamma)
         assert law.error() == pytest.approx(0.137, abs=1e-3)
         assert error_at(law.means.mean(), scores) == pytest.approx(0.137, abs=0.025)
         assert_allclose([law.error(0), error_at(0, scores)], 0.5, atol=0.002)

@@ -78,10 +78,9 @@ class Search:
     def best(self) -> Candidate:
         return min(self.candidates, key=attrgetter("loss"))
 
-    @property
-    def rivals(self) -> list[Array]:
-        """The left-out predictions of each kernel, at its best ridge."""
-        return [candidate.predictions for candidate in self.candidates]
+    def rivals(self, n_assessed: int) -> list[Array]:
+        """Each kernel's left-out predictions. A choice made on a mere sample hardly flatters."""
+        return [c.predictions for c in self.candidates] if n_assessed == len(self.targets) else []
 
     def p_value(self, rng: np.random.Generator) -> float:
         """Test with the starting kernels only: the targets led to the others."""
@@ -137,9 +136,7 @@ class _Trial:
         for name, view in views.items():
             progress(f"Trying the {name} kernel on {len(self.targets):,} rows")
             distances[name] = view.distances(view.embed(sample, np.float64, seen=True))
-            apart = distances[name][distances[name] > _SAME_ROW]
-            given = self.gamma and self.gamma / view.gamma_unit
-            gamma = given or (1 / float(np.median(apart)) if len(apart) else 1.0)
+            gamma = self.gamma / view.gamma_unit if self.gamma else 1 / _typical(distances[name])
             firsts.append(self._evaluate(name, distances[name], gamma, 0))
         if self.gamma is not None:
             return Search(firsts, [], self.targets, self.groups)
@@ -195,3 +192,9 @@ class _Trial:
         choice = int(np.argmax(losses <= losses.min() * (1 + _TIE)))
         predictions = self.targets - spread * residuals[choice]
         return Candidate(name, octave, gamma, path, alphas, losses, choice, predictions)
+
+
+def _typical(distances: Array) -> float:
+    """The median over pairs of distinct rows."""
+    apart = distances[distances > _SAME_ROW]
+    return float(np.partition(apart, len(apart) // 2)[len(apart) // 2]) if len(apart) else 1.0

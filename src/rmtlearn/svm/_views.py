@@ -35,7 +35,7 @@ class View:
             weights = np.broadcast_to(self.scale, block.shape[1])
             return (sparse.csr_array(block) @ sparse.diags_array(weights)).astype(dtype)
         # The shift comes first, so that a large mean costs single precision no digits.
-        shifted = dense(block) - self.centre
+        shifted = dense(block) - self.centre if np.any(self.centre) else dense(block)
         return np.multiply(shifted, self.scale, out=np.empty(block.shape, dtype))
 
     def distances(self, rows: Matrix, others: Matrix | None = None) -> Array:
@@ -47,7 +47,10 @@ class RootView(View):
 
     def embed(self, block: Matrix, dtype: DTypeLike, *, seen: bool = False) -> Matrix:
         rows = unit_rows(signed_root(View(scale=self.scale).embed(block, dtype)))
-        return dense(rows, dtype) - np.asarray(self.centre, dtype) if np.any(self.centre) else rows
+        if np.any(self.centre):
+            rows = dense(rows, dtype)
+            rows -= np.asarray(self.centre, dtype)
+        return rows
 
 
 class EvenView(View):
@@ -55,13 +58,14 @@ class EvenView(View):
 
     def embed(self, block: Matrix, dtype: DTypeLike, *, seen: bool = False) -> Matrix:
         rows = dense(block)
-        return unit_rows(rows - rows.mean(axis=1, keepdims=True)).astype(dtype)
+        return unit_rows(rows - rows.mean(axis=1, keepdims=True)).astype(dtype, copy=False)
 
     def distances(self, rows: Matrix, others: Matrix | None = None) -> Array:
-        distances = np.maximum(1 - np.square(rows @ (rows if others is None else others).T), 0)
+        distances = rows @ (rows if others is None else others).T
+        np.subtract(1, np.square(distances, out=distances), out=distances)
         if others is None:
             np.fill_diagonal(distances, 0)
-        return distances
+        return np.maximum(distances, 0, out=distances)
 
 
 @dataclass(frozen=True, kw_only=True)

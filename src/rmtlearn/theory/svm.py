@@ -76,7 +76,7 @@ def score_law(
     covariances: Covariances = None,
     *,
     kernel: KernelFunction = gaussian,
-    gamma: float = 1.0,
+    alpha: float | None = None,
 ) -> ScoreLaw:
     """Predict the law of the score that a least-squares SVM gives a new row.
 
@@ -94,8 +94,8 @@ def score_law(
         The covariance of each class; by default, the identity.
     kernel : callable or three floats
         The function f, or (f, f′, f″) at τ; by default, exp(−t/2).
-    gamma : float
-        The lectures' γ, the weight of the squared errors. `LSSVMClassifier` has `alpha` = n/γ.
+    alpha : float, optional
+        The ridge n/γ, as in `LSSVMClassifier`; by default n, which is γ = 1.
 
     Returns
     -------
@@ -109,8 +109,9 @@ def score_law(
     >>> round(law.error(), 3), law.error(threshold=0)
     (0.137, 0.5)
     """
-    check_positive("gamma", gamma)
     mixture = Mixture.of(sizes, means, covariances)
+    alpha = mixture.n_samples if alpha is None else alpha
+    check_positive("alpha", alpha)
     if len(mixture.sizes) != 2:
         raise ValueError(f"The law is for two classes; got {len(mixture.sizes)}.")
     shares, p, products = mixture.shares, mixture.n_features, mixture.trace_products
@@ -124,7 +125,7 @@ def score_law(
     from_curvature = trace_gap**2 * np.diag(products) + _lower_order_variance(mixture)
     variances = (slope / p) ** 2 * from_slope + (curvature / p**2) ** 2 * from_curvature
 
-    scale, offset = 2 * gamma * shares.prod(), float(shares[1] - shares[0])
+    scale, offset = 2 * mixture.n_samples / alpha * shares.prod(), float(shares[1] - shares[0])
     centres = offset + scale * separation * np.array([-shares[1], shares[0]])
     return ScoreLaw(centres, scale * np.sqrt(2 * variances), offset)
 
