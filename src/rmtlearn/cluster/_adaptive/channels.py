@@ -8,6 +8,7 @@ is the one difference in means that directions cannot see.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.linalg import eigsh
 
 from rmtlearn._core.eigen import top_eigenpairs
 from rmtlearn._core.ridge import centre_kernel
@@ -37,6 +38,7 @@ _MAX_EXPLAINING_DIRECTIONS = 20
 _MAX_WEIGHTED_GAP = 2.0
 # Clipping each end keeps an outlier, such as a row of zeros, from taking a cluster for itself.
 _CLIPPED_SHARE = 0.02
+_MIN_LANCZOS_ROWS = 300
 _TINY = 1e-30
 
 
@@ -63,11 +65,12 @@ class Shapes:
     @classmethod
     def of(cls, rows: Matrix, mean: Array, count: int) -> tuple["Shapes", Array]:
         """Return the map, and the shape coordinates of `rows` themselves."""
-        kernel = _cosines(rows, rows, mean) ** 2
+        kernel = _cosines(rows, rows, mean)
+        kernel **= 2
         np.fill_diagonal(kernel, 0)
         row_means = kernel.sum(axis=1) / (len(kernel) - 1)
         np.fill_diagonal(kernel, row_means)  # the true diagonal of 1 is noise to the eigenvectors
-        values, vectors = top_eigenpairs(centre_kernel(kernel), count)
+        values, vectors = _leading_eigenpairs(centre_kernel(kernel), count)
         weights = vectors / np.maximum(values, 1e-12)
         return cls(rows, weights, row_means @ weights), vectors
 
@@ -152,9 +155,18 @@ def _level_and_spread(rows: Matrix, mean: Array) -> Array:
 
 def _cosines(rows: Matrix, others: Matrix, mean: Array) -> Array:
     products = centred_products(rows, others, mean)
-    products /= np.sqrt(centred_squares(rows, mean) + _TINY)[:, None]
-    products /= np.sqrt(centred_squares(others, mean) + _TINY)
+    products /= np.sqrt(centred_squares(rows, mean) + _TINY).astype(np.float32)[:, None]
+    products /= np.sqrt(centred_squares(others, mean) + _TINY).astype(np.float32)
     return products
+
+
+def _leading_eigenpairs(kernel: Array, count: int) -> tuple[Array, Array]:
+    if len(kernel) < _MIN_LANCZOS_ROWS:
+        return top_eigenpairs(kernel, count)
+    # A loose tolerance leaves only eigenvectors of the noise unconverged, and those do not matter.
+    start = np.random.default_rng(0).standard_normal(len(kernel)).astype(kernel.dtype)
+    values, vectors = eigsh(kernel, count, which="LA", tol=0.05, v0=start)
+    return values[::-1], vectors[:, ::-1]
 
 
 def _is_news(coordinates: Array, directions: Principal) -> Array:
