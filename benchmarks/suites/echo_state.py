@@ -159,8 +159,8 @@ def growth(data):
         "One fit on noisy Mackey–Glass series. The regressor predicts the first series 10 steps "
         "ahead, and the forecaster all series at each of the next 10 steps.",
     )
-    source, rng = make_mackey_glass(210_000), np.random.default_rng(0)
-    for n_rows, n_series in [(2000, 1), (20_000, 1), (200_000, 1), (2000, 10), (2000, 100)]:
+    source, rng = make_mackey_glass(61_000), np.random.default_rng(0)
+    for n_rows, n_series in [(2000, 1), (20_000, 1), (60_000, 1), (2000, 10), (2000, 100)]:
         X = np.column_stack([source[97 * j :][: n_rows + 10] for j in range(n_series)])
         X = rng.normal(X, 0.01)
         row = {"rows": f"{n_rows:,}", "series": n_series}

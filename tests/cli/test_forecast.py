@@ -65,6 +65,12 @@ def test_gaps_and_repeats_are_reported(run_cli, monthly):
     assert "repeated an earlier date" in json.loads(result.stdout)["cautions"][0]
 
 
+def test_gaps_in_other_columns_do_not_matter_to_a_target(run_cli, monthly):
+    monthly.assign(luck=monthly.luck.shift(50)).to_csv("data.csv", index=False)
+    result = run_cli("forecast", "data.csv", "--target", "sales", "--json")
+    assert json.loads(result.stdout)["n_samples"] == 120
+
+
 def test_a_short_series_is_forecast_without_a_backtest(run_cli, monthly):
     monthly[:36].to_csv("data.csv", index=False)
     assert "too few for a backtest" in run_cli("forecast", "data.csv").stdout

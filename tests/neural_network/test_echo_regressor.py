@@ -125,6 +125,7 @@ def test_one_useful_input_among_many_is_found():
     assert model.score(X[300:], y[300:]) > 0.88
 
 
+@pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 def test_earlier_steps_train_by_blocks_from_a_memory_map(tmp_path, monkeypatch):
     series = make_mackey_glass(2506)
     np.save(tmp_path / "X.npy", series[:2500, None])

@@ -217,7 +217,8 @@ def make_linear_network_states(
     """
     if not noise_variance >= 0:
         raise ValueError(f"noise_variance cannot be negative; got {noise_variance!r}.")
-    weights, states = np.asarray(weights, float), np.outer(inputs, input_weights).astype(float)
+    weights = np.asarray(weights, float)
+    states = np.outer(np.asarray(inputs, float), np.asarray(input_weights))
     states += np.sqrt(noise_variance) * as_generator(random_state).standard_normal(states.shape)
     for step in range(1, len(states)):
         states[step] += weights @ states[step - 1]

@@ -41,7 +41,7 @@ class EchoStateForecaster(EchoStateBase):
     horizon : int
         The number of steps ahead. A fit needs 30 rows more than this.
     activation : {"auto", "linear"}
-        With "linear", nothing nonlinear is tried, and the fit is about ten times as fast.
+        With "linear", nothing nonlinear is tried, and the fit is several times as fast.
     n_units : int
         The size of each reservoir.
     n_reservoirs : int

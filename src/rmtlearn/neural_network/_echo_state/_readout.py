@@ -95,8 +95,8 @@ class RidgeFolds:
             gram = gram - (self.gram - self.fold_grams[k])
             cross = cross - (self.cross - self.fold_crosses[k])
             fold, coefficients = self.folds[k], _solve_each(gram, cross, penalties, chosen)
-            residuals.insert(0, self.targets[fold] - self.rows[fold] @ coefficients)
-        return np.vstack(residuals)
+            residuals.append(self.targets[fold] - self.rows[fold] @ coefficients)
+        return np.vstack(residuals[::-1])
 
     def leverage(self, penalty: Array) -> Leverage:
         return Leverage(self.centre, _cholesky(self.gram, penalty))

@@ -32,7 +32,7 @@ class EchoStateRegressor(MultiOutputMixin, RegressorMixin, EchoStateBase):
     Parameters
     ----------
     activation : {"auto", "linear"}
-        With "linear", nothing nonlinear is tried, and the fit is about ten times as fast.
+        With "linear", nothing nonlinear is tried, and the fit is several times as fast.
     n_units : int
         The size of each reservoir.
     n_reservoirs : int

@@ -49,7 +49,7 @@ def forecast_summary(model: "EchoStateForecaster") -> Summary:
     if predictable:
         details += [_useful_steps(errors), _linearity(model), _reach(model)]
     if n_series == 1:
-        key, title, labels = "steps", "Typical error by step ahead", range(1, horizon + 1)
+        key, title, labels = "steps", "Typical error by step ahead", np.arange(1, horizon + 1)
         typical = {name: np.sqrt(each[:, 0]) * spread for name, each in errors.items()}
     else:
         key, title, labels = "series", "Typical error by series", feature_names(model)

@@ -1,33 +1,15 @@
-"""The errors and the memory of a linear echo-state network with noisy units.
-
-The network is xₜ = W xₜ₋₁ + m uₜ + η εₜ, with p units, a spectral radius of W below 1, and standard
-Gaussian εₜ. Its readout is fitted by least squares on n steps (Couillet, Wainrib, Sevi and Tiomoko
-Ali, 2016). The errors are averages over the noise, for a given input and target. They hold when p
-and n are large, and the memory is much shorter than p.
-"""
+"""Training and test errors, and the ridge regression behind them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import linalg, special
+from scipy import linalg
 
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_count, check_fraction
-from rmtlearn.theory._noisy_network import NoisyNetwork, impulse_response, stable
-
-__all__ = [
-    "NetworkErrors",
-    "closed_form_errors",
-    "equivalent_ridge",
-    "haar_memory_curve",
-    "memory_curve",
-    "memory_matrix",
-    "network_errors",
-    "outlier_error",
-    "wigner_memory_curve",
-]
+from rmtlearn._core.validation import check_count
+from rmtlearn.theory.echo_state._noisy_network import NoisyNetwork, impulse_response, stable
 
 
 @dataclass(frozen=True)
@@ -51,101 +33,6 @@ class NetworkErrors:
     train: Array
     test: Array
     lag_coefficients: Array
-
-
-def memory_matrix(weights: ArrayLike, input_weights: ArrayLike, n_lags: int) -> Array:
-    """Return D = MᵀS⁻¹M, with M = [m, Wm, W²m, …] and S = W S Wᵀ + I.
-
-    D is how clearly the states show each past input against their noise.
-
-    Parameters
-    ----------
-    weights : array of shape (n_units, n_units)
-        W.
-    input_weights : array of shape (n_units,)
-        m.
-    n_lags : int
-        The size of D.
-
-    Returns
-    -------
-    array of shape (n_lags, n_lags)
-
-    Examples
-    --------
-    >>> from rmtlearn.theory.echo_state import memory_matrix
-    >>> memory_matrix([[0.5]], [1.0], 2)
-    array([[0.75  , 0.375 ],
-           [0.375 , 0.1875]])
-    """
-    check_count("n_lags", n_lags)
-    weights = stable(weights)
-    response = impulse_response(weights, input_weights, n_lags)
-    covariance = linalg.solve_discrete_lyapunov(weights, np.eye(len(weights)))
-    return response.T @ np.linalg.solve(covariance, response)
-
-
-def memory_curve(weights: ArrayLike, input_weights: ArrayLike, n_lags: int) -> Array:
-    """Return the memory of a given network at each lag: the diagonal of `memory_matrix`.
-
-    Examples
-    --------
-    >>> from rmtlearn.theory.echo_state import memory_curve
-    >>> memory_curve([[0.5]], [1.0], 2)
-    array([0.75  , 0.1875])
-    """
-    return np.diag(memory_matrix(weights, input_weights, n_lags)).copy()
-
-
-def haar_memory_curve(radius: ArrayLike, n_lags: int, *, shares: ArrayLike | None = None) -> Array:
-    """Return the limit Σⱼ cⱼ (1 − σⱼ²) σⱼ²ᵏ of the memory of scaled orthogonal blocks.
-
-    The input weights are isotropic. The rest of the memory matrix tends to zero.
-
-    Parameters
-    ----------
-    radius : float or array
-        The spectral radius σ. Several give a multi-memory network.
-    n_lags : int
-        The number of lags k, from 0.
-    shares : array, optional
-        The share c of the units in each block; equal by default.
-
-    Returns
-    -------
-    array of shape (n_lags,)
-
-    Examples
-    --------
-    >>> from rmtlearn.theory.echo_state import haar_memory_curve
-    >>> haar_memory_curve(0.9, 3).round(4)
-    array([0.19  , 0.1539, 0.1247])
-    """
-    check_count("n_lags", n_lags)
-    radii = np.atleast_1d(radius)
-    for value in radii:
-        check_fraction("radius", value)
-    curves = (1 - radii**2) * radii ** (2 * np.arange(n_lags)[:, None])
-    return np.average(curves, axis=1, weights=None if shares is None else np.atleast_1d(shares))
-
-
-def wigner_memory_curve(radius: float, n_lags: int) -> Array:
-    """Return the limit of the memory of a symmetric Gaussian network, at lags 0 to `n_lags` − 1.
-
-    It is the mean of (1 − t²) t²ᵏ over the semicircle law on (−radius, radius), whose moments are
-    Catalan numbers. The memory matrix is not diagonal here: lags of equal parity are confused.
-
-    Examples
-    --------
-    >>> from rmtlearn.theory.echo_state import wigner_memory_curve
-    >>> wigner_memory_curve(0.9, 3).round(4)
-    array([0.7975, 0.1205, 0.0405])
-    """
-    check_fraction("radius", radius)
-    check_count("n_lags", n_lags)
-    k = np.arange(n_lags + 1)
-    log_catalan = special.gammaln(2 * k + 1) - special.gammaln(k + 1) - special.gammaln(k + 2)
-    return -np.diff(np.exp(log_catalan + 2 * k * np.log(radius / 2)))
 
 
 def network_errors(
