@@ -4,7 +4,7 @@ BIN := .venv/bin
 DATA ?=
 WITH_DATA := $(if $(DATA),--data $(DATA))
 
-.PHONY: demo test lint bench gallery docs
+.PHONY: demo test lint bench gallery docs check-wheel check-git
 
 demo: .venv/ready
 	$(BIN)/rmtlearn demo --report build/demo.html
@@ -26,6 +26,14 @@ gallery: .venv/ready
 
 docs: .venv/ready
 	$(BIN)/mkdocs build --strict
+
+check-wheel: .venv/ready
+	rm -rf dist
+	$(BIN)/python -m build
+	PYTHON=$(PYTHON) .ci/check-install "$$(ls "$(CURDIR)"/dist/*.whl)"
+
+check-git:
+	PYTHON=$(PYTHON) .ci/check-install "git+file://$(CURDIR)"
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
