@@ -53,6 +53,6 @@ def distinct_rows(X: Matrix) -> tuple[Array, Array]:
 def _checksums(block: Array) -> Array:
     """A quick 64-bit sum of each row's bits; exact, so equal rows get equal sums."""
     with np.errstate(over="ignore"):
-        bits = (block.astype(np.float32) + 0).view(np.uint32)
+        bits = (block.real.astype(np.float32) + 0).view(np.uint32)
     weights = np.random.default_rng(0).integers(2**63, size=block.shape[1], dtype=np.uint64)
     return np.einsum("ij,j->i", bits, weights)

@@ -55,7 +55,8 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
     Attributes
     ----------
     dist_ : array of shape (n_samples,)
-        Each row's squared distance from the others, where a usual row has about 1.
+        How far each row lies from the others, where a usual row has about 1. It ranks rows, and
+        grows faster than any length.
     p_values_ : array of shape (n_samples,)
         The chance that an ordinary row lies as far. None is below 1/(n + 1).
     support_ : array of bool, of shape (n_samples,)

@@ -70,7 +70,7 @@ class _Neighbourhoods:
 
 @dataclass(frozen=True)
 class Outlyingness:
-    """The larger of a row's two distances, as a multiple of the squared distance of a usual row."""
+    """The larger of a row's two distances, on a scale where a usual row has 1."""
 
     median: Array
     scale: Array

@@ -178,6 +178,7 @@ class RobustCovariance(CovarianceEstimator):
         check_is_fitted(self)
         n_aside = int(np.sum(~self.support_))
         tails = "no heavier than Gaussian" if self.tail_dof_ > _GAUSSIAN_DOF else "heavy"
+        aside = count_of(n_aside, "row was", "rows were") if n_aside else "No row was"
         weighing = (
             "Far rows got less weight than near ones."
             if self.reweighted_
@@ -186,10 +187,10 @@ class RobustCovariance(CovarianceEstimator):
         return covariance_summary(
             self,
             details=[
-                f"The tails are {tails}, like Student's with {self.tail_dof_:,.0f} degrees of "
-                f"freedom. {count_of(n_aside, 'row was', 'rows were')} set aside. {weighing}",
+                f"The tails are {tails}: a Student law fits them with {self.tail_dof_:,.0f} degrees "
+                f"of freedom. {aside} set aside. {weighing}",
                 "If the rows are independent and differ only in size, the squared error of the "
-                f"matrix is about {self.predicted_relative_error_:.0%} of its own squared size.",
+                f"matrix is about {self.predicted_relative_error_:.1%} of its own squared size.",
             ],
             facts={
                 "method": "robust" if self.method == "auto" else self.method,

@@ -25,21 +25,23 @@ def covariance_summary(
     condition = after.max() / after.min()
     verdict = (
         f"The covariance of {count_of(model.n_features_in_, 'column')} was estimated from "
-        f"{count_of(model._n_samples, 'row')}. Its strongest direction has "
-        f"{format_value(condition)} times the variance of its weakest, so it can be inverted."
+        f"{count_of(model._n_samples, 'row')}, and can be inverted."
     )
-    if before.min() > 0:
-        verdict += f" The plain sample covariance claims {format_value(before[0] / before[-1])}."
-    else:
-        verdict += (
-            " The plain sample covariance cannot: it sees no variance at all in "
-            f"{count_of(int(np.sum(before == 0)), 'direction')}."
-        )
+    spread = (
+        f"With the columns scaled, its strongest direction has {format_value(condition)} times the "
+        "variance of its weakest."
+    )
+    if before.min() == 0:
+        unseen = count_of(int(np.sum(before == 0)), "direction")
+        verdict += f" The sample covariance cannot: it sees no variance at all in {unseen}."
+    elif not np.allclose(before / after, 1):
+        spread += f" Before shrinkage, that was {format_value(before[0] / before[-1])}."
+    details = [spread, *details]
     if model._n_constant:
         constant = count_of(model._n_constant, "column is", "columns are")
         aside = "set aside, with zeros in the matrix and its inverse"
         given = "given the variance of a direction that no row has shown"
-        details = [*details, f"{constant} constant: {given if model.scale_.all() else aside}."]
+        details.append(f"{constant} constant: {given if model.scale_.all() else aside}.")
     shape = {"n_samples": model._n_samples, "n_features": model.n_features_in_}
     return Summary(
         verdict,

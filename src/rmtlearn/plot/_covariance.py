@@ -102,7 +102,7 @@ def outlier_distances(
         farthest = np.argsort(-values)[: min(_NAMED_ROWS, beyond.sum())]
         _name_points(ax, rows[farthest], values[farthest], np.asarray(ids)[farthest])
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set(xlabel="row", ylabel="squared distance (a usual row has 1)")
+    ax.set(xlabel="row", ylabel="distance (a usual row has 1)")
     return ax
 
 
