@@ -187,8 +187,8 @@ class RobustCovariance(CovarianceEstimator):
         return covariance_summary(
             self,
             details=[
-                f"The tails are {tails}: a Student law fits them with {self.tail_dof_:,.0f} degrees "
-                f"of freedom. {aside} set aside. {weighing}",
+                f"The tails are {tails}: a Student law fits them with {self.tail_dof_:,.0f} "
+                f"degrees of freedom. {aside} set aside. {weighing}",
                 "If the rows are independent and differ only in size, the squared error of the "
                 f"matrix is about {self.predicted_relative_error_:.1%} of its own squared size.",
             ],
