@@ -169,11 +169,15 @@ def test_a_parquet_folder_on_a_cluster_matches_the_file(run_cli, tmp_path, frame
         frame[start : start + 25].to_parquet(tmp_path / "parts" / f"{start}.parquet")
     run_cli("denoise", "a.csv", "--out", "whole.csv")
     settings = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, processes=False, **settings) as cluster:
-        result = run_cli(
-            "denoise", "parts", "--scheduler", cluster.scheduler_address, "--out", "parts.csv"
-        )
-        distributed.get_client().close()
+    with (
+        pytest.importorskip("dask").config.set({"optimization.fuse.active": None}),
+        distributed.LocalCluster(n_workers=2, processes=False, **settings) as cluster,
+    ):
+        command = ["denoise", "parts", "--scheduler", cluster.scheduler_address]
+        try:
+            result = run_cli(*command, "--out", "parts.csv")
+        finally:
+            distributed.default_client().close()
         assert result.exit_code == 0
         assert sum(worker.state.executed_count for worker in cluster.workers.values()) > 0
     whole, parts = (pd.read_csv(tmp_path / name) for name in ("whole.csv", "parts.csv"))

@@ -183,4 +183,7 @@ class TableFile:
         if not lazy:
             raise ValueError("--scheduler is of no use here: this method needs all rows in memory.")
         distributed = import_extra("distributed", "dask", "--scheduler")
+        # Dask may fuse one task differently in consecutive graphs, and a scheduler that still
+        # holds the first then fails on the second.
+        import_extra("dask", "dask", "--scheduler").config.set({"optimization.fuse.active": False})
         atexit.register(distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS).close)

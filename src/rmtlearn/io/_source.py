@@ -38,11 +38,6 @@ def source_name(path: Source) -> str:
     return "standard input" if is_standard_input(path) else Path(path).name or str(path)
 
 
-def source_suffix(path: Source) -> str:
-    """The file's extension in lower case, not counting ".gz"."""
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
-
-
 def read_text(path: Source) -> str:
     """Read a text file, gzipped or not. Every line of the result ends in a line feed alone."""
     return decode(read_bytes(path), source_name(path))
