@@ -22,9 +22,9 @@ LABEL_COUNTS = {
 }
 
 
-def shuffled(X, truth, size=2000):
+def at_most(X, truth, size=2000):
     rows = np.random.default_rng(0).permutation(len(truth))[:size]
-    return X[rows], truth[rows]
+    return (X[rows], truth[rows]) if len(truth) > size else (X, truth)
 
 
 def skewed(X, truth):
@@ -63,8 +63,8 @@ def tasks(data):
     for name, X, truth in data.labelled(*LABEL_COUNTS, *GENES):
         if name == "mnist":
             pair = np.isin(truth, [4, 9])
-            yield "mnist 4 vs 9, skewed", *skewed(*shuffled(X[pair], truth[pair] // 9)), 5
-        X, truth = shuffled(X, truth)
+            yield "mnist 4 vs 9, skewed", *skewed(*at_most(X[pair], truth[pair] // 9)), 5
+        X, truth = at_most(X, truth)
         yield from ((name, X, truth, counts) for counts in LABEL_COUNTS.get(name, [5]))
         if name in ("mnist", "news_basehock"):
             yield f"{name}, skewed", *skewed(X, truth), 5
@@ -128,7 +128,7 @@ def gain_from_unlabelled_rows(data):
         "MNIST with the same 50 labels; percent right, the mean of 2 draws.",
     )
     for _, X, truth in data.labelled("mnist") if data.path("mnist.npz") else []:
-        X, truth = shuffled(X, truth, 12_000)
+        X, truth = at_most(X, truth, 12_000)
         for n in (250, 1000, 3000, 10_000):
             figures = []
             for seed in range(2):
@@ -149,7 +149,7 @@ def honesty(data):
     )
     wide = [name for name in data.names_in("wide") if name != "wide/symbols"]
     for name, X, truth in data.labelled(*LABEL_COUNTS, *GENES, *wide):
-        (X, truth), figures = shuffled(X, truth, 600), []
+        (X, truth), figures = at_most(X, truth, 600), []
         for y in (few_labels(truth, 5, seed) for seed in range(20)):
             model = ours(X, y)
             wrong, classes = (model.transduction_ != truth)[y == -1], truth[y == -1]

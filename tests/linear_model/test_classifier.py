@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
 from rmtlearn.datasets import make_gaussian_mixture
-from rmtlearn.linear_model import LinearClassifier, _classifier, _spaces
+from rmtlearn.linear_model import LinearClassifier, _search, _spaces
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 LOSSES = ["square", "squared_hinge", "hinge", "logistic", "exponential"]
@@ -158,17 +158,17 @@ def test_duplicate_rows_and_a_class_of_one_row_are_flagged():
         fit(X, np.append(y[:-1], 2))
 
 
-@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("n_groups", [None, 2, 200])
 @pytest.mark.parametrize("space", ["kernel", "features", "iterative"])
-def test_many_rows_are_tuned_on_a_sample_and_fitted_whole(monkeypatch, tmp_path, space, grouped):
+def test_many_rows_are_tuned_on_a_sample_and_fitted_whole(monkeypatch, tmp_path, space, n_groups):
     n_features = 300 if space == "kernel" else 100
     X, y = mixture([280, 280, 6], n_features, gap=2.5)
     test, whole = mixture([560, 560, 12], n_features, gap=2.5, seed=1), fit(X, y)
-    monkeypatch.setattr(_classifier, "SEARCH_ROWS", 150)
+    monkeypatch.setattr(_search, "_SEARCH_ROWS", 150)
     monkeypatch.setattr(_spaces, "_MAX_KEPT_CELLS", 0)
     monkeypatch.setattr(_spaces, "_MAX_FACTORISED_FEATURES", 50 if space == "iterative" else 500)
     np.save(tmp_path / "X.npy", X)
-    groups = np.arange(len(y)) // 2 if grouped else None
+    groups = n_groups and np.arange(len(y)) % n_groups
     model = fit(np.load(tmp_path / "X.npy", mmap_mode="r"), y, groups)
     assert model.score(*test) > whole.score(*test) - 0.015
     low, high = model.predicted_error_interval_

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
-from rmtlearn.linear_model import RobustRidge, _robust
+from rmtlearn.linear_model import RobustRidge, _search
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 
@@ -109,7 +109,7 @@ def test_groups_undo_the_flattery_of_duplicates():
 
 
 def test_many_rows_are_tuned_on_a_sample_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(_robust, "SEARCH_ROWS", 100)
+    monkeypatch.setattr(_search, "_SEARCH_ROWS", 100)
     X, y, slopes = regression(1500, 20, wild=20)
     assert risk(fit(X, y), slopes) < 0.02
 

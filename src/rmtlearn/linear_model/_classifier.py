@@ -8,11 +8,10 @@ from rmtlearn._core.losses import MARGIN_LOSSES, Loss, Square, SquaredHinge, get
 from rmtlearn._core.messages import narrated, progress
 from rmtlearn._core.supervised import SupervisedClassifier
 from rmtlearn._core.supervised_summary import Description
-from rmtlearn._core.targets import sample_groups
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn._core.validation import as_generator, check_choice, check_matrix
 from rmtlearn.linear_model._base import LinearModel
-from rmtlearn.linear_model._search import SEARCH_ROWS, Model, Problem, Search, Trial
+from rmtlearn.linear_model._search import Model, Problem, Search, Trial
 
 # From this many rows and features, float32 halves the time, and a tiny ridge is seldom the best.
 _SINGLE_PRECISION_SIZE = 256
@@ -160,13 +159,8 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
 
 def _search(problem: Problem, labels: Array, rng: np.random.Generator) -> Search:
     """A search on a sample with every class, which judges by calibrated cross-entropy."""
-    rows, groups = sample_groups(len(labels), problem.groups, SEARCH_ROWS, rng)
-    if len(rows) < len(labels):
-        firsts = [
-            np.flatnonzero(labels == one)[:_MIN_SEARCHED_A_CLASS] for one in np.unique(labels)
-        ]
-        rows = np.union1d(rows, np.concatenate(firsts))
-        groups = None if problem.groups is None else np.unique_inverse(problem.groups[rows])[1]
+    firsts = (np.flatnonzero(labels == one)[:_MIN_SEARCHED_A_CLASS] for one in np.unique(labels))
+    rows, groups = problem.sample(rng, *firsts)
     signs, codes = problem.targets[rows], labels[rows]
 
     def judge(loss: Loss, left_out: Array) -> float:

@@ -13,11 +13,11 @@ from rmtlearn._core.predicted_error import cost_of_choosing
 from rmtlearn._core.summary import format_value
 from rmtlearn._core.supervised import SupervisedRegressor
 from rmtlearn._core.supervised_summary import Description
-from rmtlearn._core.targets import check_targets, sample_groups
+from rmtlearn._core.targets import check_targets
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn._core.validation import as_generator, check_matrix, check_positive
 from rmtlearn.linear_model._base import LinearModel
-from rmtlearn.linear_model._search import SEARCH_ROWS, Model, Problem, Search, Trial
+from rmtlearn.linear_model._search import Model, Problem, Search, Trial
 
 _LEAST_SQUARES = Huber(np.inf)
 # The thresholds tried, in robust standard deviations of the best left-out residuals so far.
@@ -131,7 +131,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
     def _choose(
         self, problem: Problem, unit: float, rng: np.random.Generator
     ) -> tuple[Search, Trial]:
-        rows, groups = sample_groups(len(problem.targets), problem.groups, SEARCH_ROWS, rng)
+        rows, groups = problem.sample(rng)
         clipped = replace(problem, targets=np.clip(problem.targets, -_CLIP, _CLIP))
         tame = _search(clipped, rows, groups)
         start = tame.best_scaling(_LEAST_SQUARES, self.scaling)

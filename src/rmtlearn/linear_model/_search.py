@@ -6,6 +6,7 @@ from itertools import count
 
 import numpy as np
 
+from rmtlearn._core.blocks import sample_rows
 from rmtlearn._core.losses import Loss
 from rmtlearn._core.messages import progress
 from rmtlearn._core.permutation import permutation_p_value
@@ -18,7 +19,7 @@ from rmtlearn.linear_model._newton import Objective, stiffness
 from rmtlearn.linear_model._spaces import Fit, Space, space_of
 
 # Settings are compared on at most this many rows, and the labels tested on at most this many.
-SEARCH_ROWS, _TESTED_ROWS = 3000, 1500
+_SEARCH_ROWS, _TESTED_ROWS = 3000, 1500
 # The powers of its spread that a column may be divided by. The likeliest comes first.
 _SCALINGS = (0.5, 0.0, 1.0)
 # A ridge is trace·10^(−level/2). These levels bound it, below at what the floats can resolve.
@@ -68,6 +69,14 @@ class Problem:
     def design(self, scaling: float, rows: Array) -> Design:
         X = self.X if len(rows) == self.X.shape[0] else self.X[rows]
         return Design(X, self.columns.mean, self.columns.factors(scaling), self.dtype)
+
+    def sample(self, rng: np.random.Generator, *needed: Array) -> tuple[Array, Array | None]:
+        """Rows to search on, among them those `needed`, and their groups, which are two or more."""
+        rows = np.concatenate([sample_rows(len(self.targets), _SEARCH_ROWS, rng), *needed])
+        if self.groups is None:
+            return np.unique(rows), None
+        rows = np.union1d(rows, [self.groups.argmin(), self.groups.argmax()])
+        return rows, np.unique_inverse(self.groups[rows])[1]
 
     def p_value(self, targets: Array, rng: np.random.Generator) -> float:
         """The permutation test, with the columns as they are and standardised."""

@@ -190,9 +190,14 @@ class IterativeSpace(_PrimalSpace):
     def left_out(
         self, weights: Array, targets: Array, alpha: float, assessed: Array, groups: Array | None
     ) -> Array:
-        others = weights.copy()
-        others[assessed] = 0
-        return self.solve(others, targets, alpha).scores[assessed]
+        # A few large groups may hold all the rows, so groups are left out in two turns.
+        turns = np.zeros(len(assessed), int) if groups is None else groups % 2
+        predictions = np.empty((len(assessed), targets.shape[1]))
+        for turn in np.unique(turns):
+            rows, others = assessed[turns == turn], weights.copy()
+            others[rows] = 0
+            predictions[turns == turn] = self.solve(others, targets, alpha).scores[rows]
+        return predictions
 
 
 Space = KernelSpace | FeatureSpace | IterativeSpace

@@ -26,7 +26,9 @@ _LABEL_REACHES, _LABELS_A_REACH = (0.02, 0.5), 500
 _MAX_STARTING_LABELS = 1000
 
 
-def candidate_logits(geometry: Geometry, one_hot: Array, shares: Array | None) -> Array:
+def candidate_logits(
+    geometry: Geometry, one_hot: Array, shares: Array | None, rng: np.random.Generator
+) -> Array:
     """The logits of each of `CANDIDATES`, of shape (candidates, label sets, classes, rows)."""
     training = SelfTraining(geometry.smoother, one_hot, shares)
     progress("Spreading the labels over the graph")
@@ -37,7 +39,7 @@ def candidate_logits(geometry: Geometry, one_hot: Array, shares: Array | None) -
         start = poisson_scores(geometry.graph, one_hot, _DAMPING)
         bold = training.run(start, rounds=_BOLD_ROUNDS, memory=_BOLD_MEMORY, graph=geometry.graph)
     progress("Learning from the labelled rows")
-    start = _supervised_scores(geometry, one_hot)
+    start = _supervised_scores(geometry, one_hot, rng)
     cautious = training.run(start, rounds=_CAUTIOUS_ROUNDS, memory=_CAUTIOUS_MEMORY)
     return np.array([bold, cautious])
 
@@ -48,9 +50,10 @@ def prior_odds(geometry: Geometry) -> Array:
     return np.array([_ODDS_ALONG_CURVES if geometry.has_few_features else rows / _EVEN_ROWS, 1])
 
 
-def _supervised_scores(geometry: Geometry, one_hot: Array) -> Array:
+def _supervised_scores(geometry: Geometry, one_hot: Array, rng: np.random.Generator) -> Array:
     """A nearly linear kernel ridge on the labelled rows alone, for each label set."""
     codes, labelled = np.nonzero(one_hot[0])
+    labelled = labelled[np.argsort(codes + rng.random(len(codes)))]
     # The classes take turns, so that the cap drops none of them.
     place_in_class = np.arange(len(codes)) - np.searchsorted(codes, codes)
     labelled = labelled[np.argsort(place_in_class, kind="stable")[:_MAX_STARTING_LABELS]]

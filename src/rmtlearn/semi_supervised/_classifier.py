@@ -109,7 +109,7 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         rng, self._view = as_generator(self.random_state), RowView.of(X)
         geometry = Geometry.of(self._view(X), rng)
         folds = Folds.of(labels, owners, rng)
-        candidates = candidate_logits(geometry, folds.one_hot, shares)
+        candidates = candidate_logits(geometry, folds.one_hot, shares, rng)
         blend = Blend.of(candidates, prior_odds(geometry), folds, folds.row_weights(shares))
         slope = self._assess_hidden(blend.hidden_logits, folds, shares, owners)
         self._test_hidden(geometry.points, folds, owners, rng)
