@@ -7,20 +7,19 @@ Blocks are views where possible, so the function must not write to them. For Das
 import functools
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
+from rmtlearn._core.pulse import Pulse
 from rmtlearn._core.typing import Array, Matrix
 
 _Result = TypeVar("_Result")
 
 # 32 MB of float64: large enough for BLAS to run at full speed, small beside any data set.
 _BLOCK_CELLS = 2**22
-# Partial results merged by one Dask task. Few, since each may be a p × p matrix.
-_FAN_IN = 4
 
 
 def is_lazy(X: Matrix) -> bool:
@@ -34,9 +33,14 @@ def dense(block: Matrix, dtype: DTypeLike = np.float64) -> Array:
     return np.asarray(block.toarray() if sparse.issparse(block) else block, dtype=dtype)
 
 
+def with_known_shape(X: Matrix) -> Matrix:
+    """Return X with its chunks measured, which takes a pass if it is a filtered Dask array."""
+    return X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
+
+
 def row_slices(n_rows: int, width: int) -> Iterator[slice]:
     """Cut the rows so that a block with `width` columns stays small."""
-    step = max(1, _BLOCK_CELLS // max(width, 1))
+    step = _block_rows(width)
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
@@ -49,56 +53,45 @@ def reduce_rows(
 ) -> _Result:
     """Apply `summarise(X_block, *aligned_blocks)` to every row block, and merge in row order.
 
-    `width` is the number of columns that `summarise` builds, where that exceeds those of X.
+    `width` is the number of columns that `summarise` builds, where that exceeds those of X. The
+    `aligned` arrays are in memory.
     """
+    width = max(X.shape[1], width)
     if not is_lazy(X):
-        slices = row_slices(X.shape[0], max(X.shape[1], width))
-        parts = (summarise(X[rows], *(other[rows] for other in aligned)) for rows in slices)
-        return functools.reduce(merge, parts)
+        return _reduce(summarise, merge, width, X, *aligned, pulse=Pulse())
 
-    import dask
+    from rmtlearn._core.lazy import reduce_strips
 
-    # Wrapped once, so that what the functions hold is sent once and not with every task.
-    reducer = dask.delayed(_Holder(functools.partial(reduce_rows, summarise, merge, width=width)))
-    tasks = [dask.delayed(_call)(reducer, *chunks) for chunks in _row_chunks(X, *aligned)]
-    while len(tasks) > 1:
-        groups = (tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN))
-        tasks = [dask.delayed(functools.reduce)(merge, group) for group in groups]
-    return tasks[0].compute()
+    of_strip = functools.partial(_reduce, summarise, merge, width)
+    # A chunk with fewer rows than columns can be smaller than its summary.
+    least = min(width, _block_rows(width))
+    return reduce_strips(of_strip, merge, with_known_shape(X), *aligned, least=least)
 
 
 def map_rows(function: Callable[..., Array], X: Matrix, *aligned: Matrix, width: int = 0) -> Matrix:
     """Stack `function(X_block, *aligned_blocks)` over the row blocks; lazily for a Dask array."""
+    width = max(X.shape[1], width)
     if not is_lazy(X):
-        result = None
-        for rows in row_slices(X.shape[0], max(X.shape[1], width)):
-            part = function(X[rows], *(other[rows] for other in aligned))
-            if len(part) == X.shape[0]:
-                return part
-            if result is None:
-                result = np.empty((X.shape[0], *part.shape[1:]), part.dtype)
-            result[rows] = part
-        return result
+        return _map(function, width, X, *aligned, pulse=Pulse())
 
-    import dask
-    import dask.array as da
+    from rmtlearn._core.lazy import map_strips
 
-    probe = function(*(np.ones((1, *array.shape[1:]), array.dtype) for array in (X, *aligned)))
-    mapper = dask.delayed(_Holder(functools.partial(map_rows, function, width=width)))
-    sizes = [size for size in X.chunks[0] if size]
-    tasks = (dask.delayed(_call)(mapper, *chunks) for chunks in _row_chunks(X, *aligned))
-    shapes = ((size, *probe.shape[1:]) for size in sizes)
-    return da.concatenate(list(map(functools.partial(da.from_delayed, meta=probe), tasks, shapes)))
+    return map_strips(functools.partial(_map, function, width), X, *aligned)
 
 
 def take_rows(X: Matrix, rows: Array) -> Matrix:
     """Bring the given rows into memory."""
-    return X[rows].compute() if is_lazy(X) else X[rows]
+    return gather(X[rows])
 
 
 def gather(X: Matrix) -> Matrix:
     """Bring all of X into memory. For what is small by nature, such as a column of labels."""
-    return X.compute() if is_lazy(X) else X
+    if not is_lazy(X):
+        return X
+
+    from rmtlearn._core.lazy import compute
+
+    return compute(X)
 
 
 def sample_rows(n_rows: int, size: int, rng: np.random.Generator) -> Array:
@@ -108,24 +101,40 @@ def sample_rows(n_rows: int, size: int, rng: np.random.Generator) -> Array:
     return np.sort(rng.choice(n_rows, size, replace=False))
 
 
-class _Holder:
-    """Hides a function from Dask, which would otherwise copy it into each task."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+def _block_rows(width: int) -> int:
+    return max(1, _BLOCK_CELLS // max(width, 1))
 
 
-def _call(holder: _Holder, *chunks: Array) -> Any:
-    return holder.function(*chunks)
+def _blocks(
+    arrays: tuple[Matrix, ...], width: int, pulse: Pulse | None
+) -> Iterator[tuple[slice, list[Matrix]]]:
+    n_rows = arrays[0].shape[0]
+    for rows in row_slices(n_rows, width):
+        if pulse:
+            pulse(f"{rows.start / n_rows:.0%} of this pass is done")
+        yield rows, [array[rows] for array in arrays]
 
 
-def _row_chunks(X: Matrix, *aligned: Matrix) -> Iterator[tuple[Any, ...]]:
-    """Yield each non-empty, full-width chunk of X with the same rows of the other arrays."""
-    import dask.array as da
+def _reduce(
+    summarise: Callable[..., _Result],
+    merge: Callable[[_Result, _Result], _Result],
+    width: int,
+    *arrays: Matrix,
+    pulse: Pulse | None = None,
+) -> _Result:
+    parts = (summarise(*blocks) for _, blocks in _blocks(arrays, width, pulse))
+    return functools.reduce(merge, parts)
 
-    sizes = X.chunks[0]
-    columns = [
-        da.asarray(array).rechunk((sizes, *array.shape[1:])).to_delayed().ravel()
-        for array in (X, *aligned)
-    ]
-    return (chunks for size, chunks in zip(sizes, zip(*columns, strict=True), strict=True) if size)
+
+def _map(
+    function: Callable[..., Array], width: int, *arrays: Matrix, pulse: Pulse | None = None
+) -> Matrix:
+    n_rows, result = arrays[0].shape[0], None
+    for rows, blocks in _blocks(arrays, width, pulse):
+        part = function(*blocks)
+        if len(part) == n_rows:
+            return part
+        if result is None:
+            result = np.empty((n_rows, *part.shape[1:]), part.dtype)
+        result[rows] = part
+    return result

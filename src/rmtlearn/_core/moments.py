@@ -38,7 +38,13 @@ class Moments:
         weighted = shift * (self.count * other.count / count)
         between = shift * weighted if self.scatter.ndim == 1 else np.outer(shift, weighted)
         mean = self.mean + shift * (other.count / count)
-        return Moments(count, mean, between + self.scatter + other.scatter)
+        between += self.scatter
+        between += other.scatter
+        return Moments(count, mean, between)
+
+    def __sizeof__(self) -> int:
+        """Dask goes by this when it moves a result between workers, or spills it to disk."""
+        return self.mean.nbytes + self.scatter.nbytes
 
     @property
     def variance(self) -> Array:

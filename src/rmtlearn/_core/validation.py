@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rmtlearn._core.blocks import is_lazy
+from rmtlearn._core.blocks import dense, is_lazy, with_known_shape
 from rmtlearn._core.typing import Array, Matrix, Seed
 
 
@@ -33,7 +33,7 @@ def check_matrix(
             raise TypeError(
                 f"{type(estimator).__name__} needs all rows in memory; call X.compute() first."
             )
-        X = _checked_lazily(X, min_rows)
+        X = _checked_lazily(X, min_rows, fitting)
         return validate_data(estimator, X, reset=fitting, skip_check_array=True)
     return validate_data(
         estimator,
@@ -100,17 +100,18 @@ def _require(valid: bool, name: str, value: Any, expected: str, auto: bool) -> N
         raise ValueError(f"{name} must be {expected}{otherwise}; got {value!r}.")
 
 
-def _checked_lazily(X: Matrix, min_rows: int) -> Matrix:
+def _checked_lazily(X: Matrix, min_rows: int, fitting: bool) -> Matrix:
     if X.ndim != 2 or X.dtype.kind not in "biuf":
         raise ValueError(f"X must be a matrix of real numbers; got {X.ndim} axes of {X.dtype}.")
-    if np.isnan(X.shape).any():
-        X = X.copy().compute_chunk_sizes()
+    if fitting or np.isnan(X.shape[1]):  # a lazy result need not know how many rows it has
+        X = with_known_shape(X)
     if X.shape[0] < min_rows:
         raise ValueError(f"X has {X.shape[0]} sample(s); at least {min_rows} are needed.")
     return X.map_blocks(_finite, meta=np.empty((0, 0), X.dtype))
 
 
-def _finite(chunk: Array) -> Array:
+def _finite(chunk: Matrix) -> Array:
+    chunk = dense(chunk, chunk.dtype)
     if not np.isfinite(chunk).all():
         raise ValueError("Input X contains NaN or infinity.")
     return chunk

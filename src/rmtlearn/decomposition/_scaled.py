@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from rmtlearn._core.blocks import dense, reduce_rows
+from rmtlearn._core.blocks import dense, reduce_rows, with_known_shape
 from rmtlearn._core.eigen import numerical_rank, top_eigenpairs
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.moments import Moments, column_moments
@@ -42,6 +42,7 @@ class ScaledTable:
     @classmethod
     def centred(cls, X: Matrix) -> "ScaledTable":
         """Centre the columns of X, and set the constant ones aside."""
+        X = with_known_shape(X)
         require_memory(
             _GRAM_COPIES * 8 * min(X.shape) ** 2,
             f"Decomposing {X.shape[0]:,} rows by {X.shape[1]:,} columns",

@@ -163,7 +163,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         scores = X if is_lazy(X) else check_array(X, ensure_min_features=0)
         if scores.shape[1] != self.n_components_:
             raise ValueError(f"X has {scores.shape[1]} scores; expected {self.n_components_}.")
-        return scores @ (self.components_ * self.scale_) + self.mean_
+        mean, axes = self.mean_, self.components_ * self.scale_
+        return map_rows(lambda block: block @ axes + mean, scores, width=len(mean))
 
     def denoise(self, X: Matrix) -> Matrix:
         """Estimate X without its noise. A DataFrame stays one, and a Dask array stays lazy.
