@@ -79,8 +79,8 @@ def _mean_squares(gram: Array, rows: Array) -> Array:
             "This M-estimator does not exist for these rows: too many of them lie in a subspace, "
             'as when a column is mostly one value. Use method="auto".'
         ) from None
-    whitened = linalg.solve_triangular(root, rows.T, lower=True, check_finite=False)
-    return np.vecdot(whitened, whitened, axis=0).real / rows.shape[1]
+    whitened = linalg.solve_triangular(root, rows.T, lower=True, check_finite=False).T
+    return np.vecdot(whitened, whitened).real / rows.shape[1]
 
 
 def _settle(

@@ -117,10 +117,10 @@ class NonlinearShrinkage(CovarianceEstimator):
         scale, optimism = choose_scale(X, moments) if self.standardize else (np.ones(n_features), 1)
         progress("Shrinking the eigenvalues by leave-one-out")
         estimate = shrink_scaled(X, moments, scale)
-        if estimate.singular:
-            caution_if_collinear(len(estimate.eigenvalues), np.count_nonzero(moments.variance))
         self._keep(estimate.gaussian, estimate.eigenvalues)
         self._n_constant = int(np.sum(moments.variance == 0))
+        if estimate.singular:
+            caution_if_collinear(len(estimate.eigenvalues), n_features - self._n_constant)
         # Left-out rows have a mean distance of p, since the variances were measured on them.
         self.predicted_score_ = estimate.gaussian.log_likelihood(n_features * optimism)
         return self

@@ -102,13 +102,13 @@ class _Cells:
         squares **= 2
         squares *= n_samples / (n_samples - 1)
         # A cell that holds much of its column's variance decides the floor, so it is never skipped.
-        dominant = (squares > variances * (n_samples / 2)).ravel()
+        is_dominant = (squares > variances * (n_samples / 2)).ravel()
         step = 1 + squares.size // _FLOOR_CELLS
         while np.gcd(step, len(variances)) > 1:  # or some columns would never be met
             step += 1
         regular = np.arange(0, squares.size, step)
-        regular, dominant = regular[~dominant[regular]], np.flatnonzero(dominant)
-        chosen = np.append(regular, dominant)
+        regular, dominant = regular[~is_dominant[regular]], np.flatnonzero(is_dominant)
+        chosen = np.concatenate([regular, dominant])
         weights = np.repeat([step, 1], [len(regular), len(dominant)])
         squares, totals = squares.ravel()[chosen], variances[chosen % len(variances)]
         held_out = np.maximum((n_samples - 1) * totals - squares, 0) / max(n_samples - 2, 1)
@@ -117,12 +117,12 @@ class _Cells:
     def held_out_loss(self, floor: float) -> float:
         """The Gaussian loss of independent columns, at the best common multiple of the scales."""
         spread = self.weights @ (self.squares / (self.held_out + floor))
-        return self.weights @ np.log(self.held_out + floor) + np.log(spread)
+        return float(self.weights @ np.log(self.held_out + floor) + np.log(spread))
 
     def optimism(self, floor: float) -> float:
         """The mean square of new scaled cells over that of the cells which set the scales."""
         held_out = self.weights @ (self.squares / (self.held_out + floor))
-        return held_out / (self.weights @ (self.squares / (self.variances + floor)))
+        return float(held_out / (self.weights @ (self.squares / (self.variances + floor))))
 
 
 def _held_out_sums(windows: Windows, mean: Array, whitening: Array, block: Matrix) -> Array:
