@@ -1,8 +1,9 @@
 """What unlabelled rows bring
 
 To the Laplacian method, nothing: its law does not involve their number (Couillet 2016). The centred
-kernel of Mai and Couillet (2021) climbs to the best possible accuracy, but starts far below the
-labelled rows alone. `SemiSupervisedClassifier` starts with the first and ends with the second.
+kernel of Mai and Couillet (2021) climbs to the best possible accuracy, but starts below the
+labelled rows alone. `SemiSupervisedClassifier` gains more slowly, since it does not assume that
+the classes lie along the leading direction of the data.
 """
 
 import warnings

@@ -25,7 +25,7 @@ _SCALINGS = (0.5, 0.0, 1.0)
 # A ridge is trace·10^(−level/2). These levels bound it, below at what the floats can resolve.
 _TOP_LEVEL, _FIRST_LEVEL = -2, 2
 _BOTTOM_LEVEL: dict[type, int] = {np.float32: 10, np.float64: 18}
-# A walk goes on while it gains this share; a scan ends once it has lost this share.
+# A change of ridge must gain this share; a scan ends once it has lost this share.
 _WORTHWHILE_GAIN, _CLEAR_LOSS = 1e-3, 1e-2
 # The search can stop Newton's method early, because leaving a row out takes one more step.
 _SEARCH_TOLERANCE, _FINAL_TOLERANCE = 2e-2, 1e-6
@@ -120,7 +120,8 @@ class Search:
             last = self._trial(scaling, loss, level, last.fit)
             if last.badness > best.badness * (1 + _CLEAR_LOSS):
                 break
-            best = last if last.badness < best.badness else best
+            if last.badness < best.badness * (1 - _WORTHWHILE_GAIN):
+                best = last
         return best
 
     def walk(self, loss: Loss, start: Trial) -> Trial:
