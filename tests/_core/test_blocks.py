@@ -1,12 +1,15 @@
+import logging
 import operator
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
-from rmtlearn._core import blocks
-from rmtlearn._core.moments import column_moments
+from rmtlearn._core import blocks, pulse
+from rmtlearn._core.moments import Moments, column_moments
+from rmtlearn._core.validation import check_matrix
 
 X = np.random.default_rng(0).standard_normal((101, 6))
 
@@ -66,3 +69,49 @@ def test_moments_stay_accurate_when_the_mean_dwarfs_the_spread(stored):
 
 def test_a_constant_column_has_exactly_no_variance(stored):
     assert not column_moments(stored(np.full((101, 6), 0.1)), diagonal=True).variance.any()
+
+
+@pytest.mark.parametrize("seconds, speaks", [(0, True), (np.inf, False)])
+def test_only_a_long_pass_reports_progress(stored, monkeypatch, caplog, seconds, speaks):
+    monkeypatch.setattr(pulse, "PULSE_SECONDS", seconds)
+    for run in (column_moments, lambda x: blocks.gather(blocks.map_rows(blocks.dense, x))):
+        caplog.clear()
+        with caplog.at_level(logging.INFO, "rmtlearn"):
+            run(stored(X))
+        assert (len(set(caplog.messages)) > 5) == speaks
+
+
+@pytest.fixture
+def da():
+    return pytest.importorskip("dask.array")
+
+
+def test_dask_chunks_are_split_where_a_map_widens_them(da):
+    with pytest.importorskip("dask").config.set({"array.chunk-size": 8 * 1000}):
+        wider = blocks.map_rows(lambda x: np.tile(x, 10), da.from_array(X))
+    assert wider.chunksize == (16, 60)
+    assert_array_equal(wider, np.tile(X, 10))
+
+
+def test_dask_chunks_thinner_than_their_summary_are_joined(da):
+    heights = blocks.reduce_rows(lambda x: [len(x)], operator.add, da.from_array(X, chunks=(2, 6)))
+    assert heights == [6] * 16 + [5]
+
+
+def test_few_partial_results_wait_at_once(da):
+    from dask.callbacks import Callback
+
+    waiting = []
+
+    def count(_key, _result, _graph, state, _worker):
+        waiting.append(sum(isinstance(value, Moments) for value in state["cache"].values()))
+
+    with pytest.importorskip("dask").config.set(scheduler="sync"), Callback(posttask=count):
+        column_moments(da.ones((6 * 128, 6), chunks=6))
+    assert 0 < max(waiting) <= np.log2(128) + 1
+
+
+def test_sparse_dask_chunks_are_read_one_at_a_time(da):
+    lazy = da.from_array(X, chunks=(30, 6)).map_blocks(sparse.csr_array)
+    checked = check_matrix(BaseEstimator(), lazy, fitting=True, lazy=True)
+    assert_allclose(column_moments(checked).mean, X.mean(axis=0))
