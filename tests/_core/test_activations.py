@@ -13,7 +13,8 @@ ALL = [*ACTIVATIONS, ("leaky_relu", 1.5), ("quadratic", -0.5, 0.3, 1), np.tanh]
 def test_kernel_is_the_mean_over_many_neurons(name):
     rng = np.random.default_rng(0)
     activation = pickle.loads(pickle.dumps(get_activation(name)))
-    features = activation.features(ROWS @ rng.standard_normal((3, 200_000)), rng)
+    inputs = ROWS @ rng.standard_normal((3, 200_000)) + activation.phases(200_000, rng)
+    features = activation.function(inputs)
     products = features[:, None] * features
     noise = products.std(axis=-1) / np.sqrt(products.shape[-1])
     assert (abs(activation.gram(ROWS @ ROWS.T) - products.mean(axis=-1)) <= 4 * noise + 1e-12).all()

@@ -20,7 +20,7 @@ def prepared(X, y, digits=None):
 
 def draw(X, activation, width, rng):
     projections = X @ rng.standard_normal((X.shape[1], width))
-    return get_activation(activation).features(projections, rng) / np.sqrt(width)
+    return get_activation(activation).function(projections) / np.sqrt(width)
 
 
 def ridge_predictions(features, targets, alpha):

@@ -46,10 +46,6 @@ class Activation:
         """What each of `count` neurons adds to its input."""
         return rng.uniform(0, 2 * np.pi, count) if self.random_phase else np.zeros(count)
 
-    def features(self, projections: Array, rng: np.random.Generator) -> Array:
-        """σ of each projection, one column a neuron. `rng` draws the phases, if there are any."""
-        return self.function(projections + self.phases(projections.shape[-1], rng))
-
 
 def get_activation(activation: ActivationLike) -> Activation:
     """Look an activation up. Any other function gets its kernel from its Hermite series."""

@@ -189,10 +189,9 @@ def _best(fits: dict[Setting, Readout]) -> Setting:
 
 
 def _tuning_path(fits: dict[Setting, Readout]) -> TuningPath:
+    trials = [fit.trials for fit in fits.values()]
     return TuningPath(
-        setting=np.array(
-            [str(setting) for setting, fit in fits.items() for _ in fit.trials.alphas]
-        ),
-        alpha=np.concatenate([fit.trials.alphas for fit in fits.values()]),
-        loss=np.concatenate([fit.trials.losses for fit in fits.values()]),
+        setting=np.repeat(list(map(str, fits)), [len(each.alphas) for each in trials]),
+        alpha=np.concatenate([each.alphas for each in trials]),
+        loss=np.concatenate([each.losses for each in trials]),
     )

@@ -44,7 +44,7 @@ class Sample:
     targets: Array
     shape: Shape
     standardized: bool
-    screened: Array
+    screened: Array  # places within `rows`
 
     @classmethod
     def of(

@@ -42,10 +42,9 @@ class ScaledRows:
             rows *= factors
         return cls(rows, moments.mean * unit, factors / unit)
 
-    def gram(self, subset: Array | slice = slice(None)) -> Array:
-        """The inner products of some rows, about their own mean."""
-        rows = self.rows[subset]
-        return centre_kernel(dense(rows @ rows.T))
+    def gram(self) -> Array:
+        """The inner products of the rows, about their mean."""
+        return centre_kernel(dense(self.rows @ self.rows.T))
 
 
 @dataclass(frozen=True)
