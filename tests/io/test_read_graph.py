@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 from rmtlearn.io import read_graph
-from rmtlearn.io._read_graph import read_node_labels
+from rmtlearn.io._graphs import read_node_labels
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ class GraphFile:
 
     def read(self) -> tuple["Graph", "Array | None"]:
         """Read the graph and say how. Also return its nodes' known labels, if there are any."""
-        from rmtlearn.io._read_graph import read_graph, read_node_labels
+        from rmtlearn.io._graphs import read_graph, read_node_labels
 
         if self.target and not self.labels:
             raise ValueError("--target picks a column of --labels. For the edges, use --columns.")

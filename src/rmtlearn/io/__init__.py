@@ -1,7 +1,7 @@
 """Files to arrays and graphs, and results to files."""
 
-from rmtlearn.io._read_graph import *  # noqa: F403
+from rmtlearn.io._graphs import Graph, read_graph
 from rmtlearn.io._tables.read import read_table
 from rmtlearn.io._tables.table import Table
 
-__all__ = ["Table", "read_table"]
+__all__ = ["Graph", "Table", "read_graph", "read_table"]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.typing import Array
-from rmtlearn.io._edges import Edges
+from rmtlearn.io._graphs._edges import Edges
 from rmtlearn.io._matrix_market import parse_matrix_market
 from rmtlearn.io._names import find_column, quoted
 

@@ -7,15 +7,13 @@ import numpy as np
 
 from rmtlearn._core.graph import Graph
 from rmtlearn._core.typing import Array
-from rmtlearn.io import _graph_formats as formats
-from rmtlearn.io._edge_layout import EdgeListOptions
-from rmtlearn.io._edge_list import parse_edge_list
-from rmtlearn.io._edges import Edges
+from rmtlearn.io._graphs import _formats as formats
+from rmtlearn.io._graphs._edge_layout import EdgeListOptions
+from rmtlearn.io._graphs._edge_list import parse_edge_list
+from rmtlearn.io._graphs._edges import Edges
 from rmtlearn.io._labels import read_labels
 from rmtlearn.io._matrix_market import is_matrix_market
 from rmtlearn.io._source import Source, read_text, source_name
-
-__all__ = ["Graph", "read_graph"]
 
 # A format shows itself within this many characters.
 _OPENING = 10_000

@@ -1,42 +1,19 @@
-"""When communities can be found in a random graph, and how well (Couillet 2016).
-
-In the degree-corrected block model, nodes i and j of classes a and b are linked with probability
-qᵢ·qⱼ·(1 + Mₐᵦ/√n). The *propensities* q lie between 0 and 1 and do not depend on the class, and M
-is the *contrast*. The results are limits, for large n, of the matrix
-
-    S = Q⁻ᵅ·(A − ddᵀ/Σd)·Q⁻ᵅ/√n,    Q = diag(d)/√Σd,
-
-which `rmtlearn.graph.normalised_modularity` builds; α is the *degree exponent*. The lectures' L_α
-is S/mean(q)²ᵅ. The law of q is given by any sample of it: [0.1, 0.1, 0.1, 0.5] puts a quarter of
-the nodes at 0.5.
-"""
+"""The spectrum of the degree-corrected block model, and what it tells of the classes."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from rmtlearn._core.typing import Array
-from rmtlearn.theory._graph_noise import GraphNoise
-
-__all__ = [
-    "correct_rate",
-    "detection_threshold",
-    "optimal_degree_exponent",
-    "outliers",
-    "sparse_threshold",
-    "spectral_density",
-    "spectrum_edge",
-]
+from rmtlearn.theory.graphs._noise import GraphNoise
 
 
-def spectral_density(
-    points: ArrayLike, propensities: ArrayLike, *, degree_exponent: float
-) -> Array:
+def spectral_density(x: ArrayLike, propensities: ArrayLike, *, degree_exponent: float) -> Array:
     """The density of the eigenvalues of S, outliers aside.
 
     Parameters
     ----------
-    points : array
+    x : array
         Where to evaluate it.
     propensities : array
         A sample of the law of q.
@@ -45,7 +22,7 @@ def spectral_density(
 
     Returns
     -------
-    array of the shape of `points`
+    array of the shape of `x`
 
     Examples
     --------
@@ -53,9 +30,9 @@ def spectral_density(
     >>> graphs.spectral_density([0.0, 3.0], [0.6], degree_exponent=0.5).round(3)
     array([0.398, 0.   ])
     """
-    points = np.asarray(points, dtype=float)
+    x = np.asarray(x, dtype=float)
     noise = GraphNoise.of(propensities, degree_exponent)
-    return noise.density(points.ravel()).reshape(points.shape)
+    return noise.density(x.ravel()).reshape(x.shape)
 
 
 def spectrum_edge(propensities: ArrayLike, *, degree_exponent: float) -> float:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io._edge_layout import (
+from rmtlearn.io._graphs._edge_layout import (
     NUMBER,
     EdgeListOptions,
     Layout,
@@ -20,7 +20,7 @@ from rmtlearn.io._edge_layout import (
     split_lines,
     usual_width,
 )
-from rmtlearn.io._edges import Edges
+from rmtlearn.io._graphs._edges import Edges
 from rmtlearn.io._names import listed, quoted
 
 _COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
