@@ -8,11 +8,11 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.semi_supervised import LabelSpreading
 
 from benchmarks.harness import Table, compare, geometric_mean, measure
+from benchmarks.suites.linear import GENES, column_means
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.linear_model import LinearClassifier
 from rmtlearn.semi_supervised import SemiSupervisedClassifier
 
-GENES = ("golub_leukemia", "alon_colon", "khan_srbct", "singh_prostate")
 LABEL_COUNTS = {
     "mnist": [1, 5, 20, (2, 20)],
     "fashion_mnist": [1, 5, 20],
@@ -198,10 +198,6 @@ def growth(data):
         run = measure(partial(ours, X, few_labels(truth, 5, 0)))
         table.rows.append({"rows": n, "columns": p, "seconds": run.seconds, "MB": run.megabytes})
     return table
-
-
-def column_means(table, *columns):
-    return {"data": "mean"} | {key: np.mean([row[key] for row in table.rows]) for key in columns}
 
 
 TABLES = [
