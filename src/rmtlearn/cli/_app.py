@@ -1,21 +1,37 @@
 """The `rmtlearn` program and its list of commands."""
 
-import importlib
-import pkgutil
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rmtlearn import __version__
 from rmtlearn.cli._command import as_command
+from rmtlearn.cli._commands.classify import classify
+from rmtlearn.cli._commands.cluster import cluster
+from rmtlearn.cli._commands.communities import communities
+from rmtlearn.cli._commands.covariance import covariance
+from rmtlearn.cli._commands.demo import demo
+from rmtlearn.cli._commands.denoise import denoise
+from rmtlearn.cli._commands.forecast import forecast
+from rmtlearn.cli._commands.inspect import inspect
+from rmtlearn.cli._commands.outliers import outliers
+from rmtlearn.cli._commands.regress import regress
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for module in pkgutil.iter_modules([str(Path(__file__).parent / "_commands")]):
-    if not module.name.startswith("_"):
-        found = importlib.import_module(f"rmtlearn.cli._commands.{module.name}")
-        app.command()(as_command(getattr(found, module.name)))
+for command in (
+    inspect,
+    cluster,
+    communities,
+    classify,
+    regress,
+    denoise,
+    covariance,
+    outliers,
+    forecast,
+    demo,
+):
+    app.command()(as_command(command))
 
 
 def _show_version(asked: bool) -> None:

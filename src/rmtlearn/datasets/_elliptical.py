@@ -6,8 +6,6 @@ from numpy.typing import ArrayLike
 from rmtlearn._core.typing import Array, Seed
 from rmtlearn._core.validation import as_generator, check_count, check_fraction, check_positive
 
-__all__ = ["make_contaminated", "make_elliptical"]
-
 # Rounding may leave a covariance matrix this far from symmetric, or from semidefinite.
 _ROUNDING = 1e-8
 

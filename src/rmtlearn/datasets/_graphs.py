@@ -10,8 +10,6 @@ from rmtlearn._core.graph import undirected
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn._core.validation import as_generator, check_count
 
-__all__ = ["make_block_model", "make_rewired_graph"]
-
 
 def make_block_model(
     sizes: ArrayLike,

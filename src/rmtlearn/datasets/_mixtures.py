@@ -9,8 +9,6 @@ from rmtlearn._core.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array, Seed
 from rmtlearn._core.validation import as_generator, check_count
 
-__all__ = ["make_concentrated_mixture", "make_gaussian_mixture"]
-
 
 def make_gaussian_mixture(
     sizes: ArrayLike,

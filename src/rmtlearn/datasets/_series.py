@@ -7,14 +7,6 @@ from scipy import linalg, signal, stats
 from rmtlearn._core.typing import Array, Seed
 from rmtlearn._core.validation import as_generator, check_choice, check_count, check_fraction
 
-__all__ = [
-    "make_delay_task",
-    "make_linear_network_states",
-    "make_mackey_glass",
-    "make_narma",
-    "make_reservoir",
-]
-
 # Euler steps in one unit of time, and the units dropped while the series finds its attractor.
 _SUBSTEPS, _TRANSIENT = 10, 1000
 # NARMA10 overflows for a few per cent of long inputs; below this it has not begun to.

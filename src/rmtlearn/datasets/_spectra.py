@@ -6,8 +6,6 @@ from numpy.typing import ArrayLike
 from rmtlearn._core.typing import Array, Seed
 from rmtlearn._core.validation import as_generator, check_choice, check_count
 
-__all__ = ["make_correlated_noise", "make_spiked", "make_spiked_wishart", "make_square_noise"]
-
 
 def make_spiked(
     n_samples: int = 200,

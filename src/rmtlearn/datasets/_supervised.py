@@ -5,8 +5,6 @@ import numpy as np
 from rmtlearn._core.typing import Array, Seed
 from rmtlearn._core.validation import as_generator, check_count, check_fraction, check_positive
 
-__all__ = ["make_contaminated_regression"]
-
 
 def make_contaminated_regression(
     n_samples: int = 600,

@@ -1,13 +1,42 @@
 """Pictures of spectra and fitted models. Each function draws on one axes and returns it."""
 
-from rmtlearn.plot._clustering import *  # noqa: F403
-from rmtlearn.plot._covariance import *  # noqa: F403
-from rmtlearn.plot._forecast import *  # noqa: F403
-from rmtlearn.plot._graph import *  # noqa: F403
+from rmtlearn.plot._clustering import cluster_markers
+from rmtlearn.plot._covariance import correlations, outlier_distances
+from rmtlearn.plot._forecast import backtest, backtest_errors, forecast, memory_curve
+from rmtlearn.plot._graph import adjacency, graph_spectrum, network
 from rmtlearn.plot._groups import embedding, group_sizes
-from rmtlearn.plot._random_features import *  # noqa: F403
+from rmtlearn.plot._random_features import learning_curve
 from rmtlearn.plot._scree import scree
-from rmtlearn.plot._spectra import *  # noqa: F403
-from rmtlearn.plot._supervised import *  # noqa: F403
+from rmtlearn.plot._spectra import eigenvalue_shrinkage, row_distances, spectrum
+from rmtlearn.plot._supervised import (
+    confusion,
+    predicted_error,
+    residuals,
+    score_histograms,
+    tuning_path,
+)
 
-__all__ = ["embedding", "group_sizes", "scree"]
+__all__ = [
+    "adjacency",
+    "backtest",
+    "backtest_errors",
+    "cluster_markers",
+    "confusion",
+    "correlations",
+    "eigenvalue_shrinkage",
+    "embedding",
+    "forecast",
+    "graph_spectrum",
+    "group_sizes",
+    "learning_curve",
+    "memory_curve",
+    "network",
+    "outlier_distances",
+    "predicted_error",
+    "residuals",
+    "row_distances",
+    "score_histograms",
+    "scree",
+    "spectrum",
+    "tuning_path",
+]

@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 
 from rmtlearn.plot._style import current_axes, shortened
 
-__all__ = ["cluster_markers"]
-
 
 def cluster_markers(effects: ArrayLike, names: Sequence[str], *, ax: Axes | None = None) -> Axes:
     """Draw how far each cluster stands from the other rows in some features, as a heat map.

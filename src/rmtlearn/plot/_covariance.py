@@ -9,8 +9,6 @@ from scipy.cluster import hierarchy
 from rmtlearn._core.typing import Array
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, shortened
 
-__all__ = ["correlations", "outlier_distances"]
-
 # More names than this cannot be read along an axis, nor more marks on the farthest rows.
 _NAMED_COLUMNS, _NAMED_ROWS = 25, 3
 

@@ -13,8 +13,6 @@ from rmtlearn._core.validation import feature_names
 from rmtlearn.neural_network import BacktestScores, EchoStateForecaster, EchoStateRegressor
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_colour, shortened
 
-__all__ = ["backtest", "backtest_errors", "forecast", "memory_curve"]
-
 _OBSERVED = "#333333"
 # The past shown beside a forecast: this many horizons, and at least this many steps.
 _HORIZONS_SHOWN, _LEAST_SHOWN = 6, 60

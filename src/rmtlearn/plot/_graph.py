@@ -19,8 +19,6 @@ from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_colo
 if TYPE_CHECKING:
     from rmtlearn.graph import CommunityDetection
 
-__all__ = ["adjacency", "graph_spectrum", "network"]
-
 # Past this many nodes, each pixel of the matrix stands for several.
 _MAX_PIXELS = 250
 # In a drawing, an edge between communities pulls this much less than one inside.

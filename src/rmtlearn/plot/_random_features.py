@@ -10,8 +10,6 @@ from sklearn.base import is_classifier
 
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes
 
-__all__ = ["learning_curve"]
-
 
 def learning_curve(
     model: Any,

@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes
 
-__all__ = ["eigenvalue_shrinkage", "row_distances", "spectrum"]
-
 # With the top eigenvalue this far past the law's end, a linear axis would squeeze the bulk.
 _LOG_SPAN = 4.0
 # Eigenvalues under this share of the largest are rounding error.

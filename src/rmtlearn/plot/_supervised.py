@@ -10,8 +10,6 @@ from matplotlib.ticker import PercentFormatter
 from rmtlearn._core.predicted_error import residual_bound
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_colour, shortened
 
-__all__ = ["confusion", "predicted_error", "residuals", "score_histograms", "tuning_path"]
-
 # Past these numbers of classes or curves, text would hide the picture.
 _MAX_COUNTED, _MAX_NAMED, _MAX_CURVES_NAMED = 12, 30, 5
 _N_BINS = 30

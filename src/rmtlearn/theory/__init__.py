@@ -14,16 +14,27 @@ from rmtlearn.theory import (
     spectra,
     svm,
 )
-from rmtlearn.theory._laws import *  # noqa: F403
+from rmtlearn.theory._laws import (
+    circular_law,
+    generalised_marchenko_pastur,
+    marchenko_pastur,
+    semicircle,
+    tracy_widom,
+)
 
 __all__ = [
+    "circular_law",
     "clustering",
     "echo_state",
     "erm",
+    "generalised_marchenko_pastur",
     "graphs",
+    "marchenko_pastur",
     "random_features",
     "robust",
     "semi_supervised",
+    "semicircle",
     "spectra",
     "svm",
+    "tracy_widom",
 ]
