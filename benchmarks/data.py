@@ -20,7 +20,7 @@ class Data:
         path = self.path(f"{name}.npz")
         return dict(np.load(path)) if path else None
 
-    def labelled(self, *names):
+    def labeled(self, *names):
         """Yield (name, X, y) for each set that is present; if none is, for the stand-ins."""
         present = [name for name in names if self.path(f"{name}.npz")]
         for name in present:

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from rmtlearn._core.graph import undirected
-from rmtlearn._core.neighbours import nearest_neighbours
+from rmtlearn._core.neighbors import nearest_neighbors
 from rmtlearn.datasets import make_block_model
 
 
@@ -15,7 +15,7 @@ def largest_component(adjacency, y):
     return adjacency[kept][:, kept], y[kept]
 
 
-def labelled_graph(folder, name):
+def labeled_graph(folder, name):
     """The largest component of graphs/NAME. "karate_factions" has the labels of the lectures."""
     stem = folder / "graphs" / name.removesuffix("_factions")
     y = np.loadtxt(stem.with_suffix(".labels"), dtype=int)
@@ -25,10 +25,10 @@ def labelled_graph(folder, name):
     return largest_component(_from_pairs(*edges.T, len(y)), y)
 
 
-def neighbour_graph(X, count=10):
+def neighbor_graph(X, count=10):
     X = (X - X.mean(axis=0)).astype(np.float32)
-    neighbours = nearest_neighbours(X, count)[0]
-    return _from_pairs(np.repeat(np.arange(len(X)), count), neighbours.ravel(), len(X))
+    neighbors = nearest_neighbors(X, count)[0]
+    return _from_pairs(np.repeat(np.arange(len(X)), count), neighbors.ravel(), len(X))
 
 
 def planted_graph(n, k, degree, snr, seed):

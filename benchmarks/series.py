@@ -155,12 +155,12 @@ def reservoir_search(task, seed, n_trials=30):
 
 def _ridge_path(states, targets, new_states):
     """All ridges from one decomposition, so that the search is not slower than it need be."""
-    centre, offset = states.mean(axis=0), targets.mean(axis=0)
-    states = states - centre
+    center, offset = states.mean(axis=0), targets.mean(axis=0)
+    states = states - center
     values, vectors = linalg.eigh(states.T @ states, driver="evd")
     cross = vectors.T @ (states.T @ (targets - offset))
     for ridge in np.logspace(-9, 3, 13):
         yield (
             ridge,
-            offset + (new_states - centre) @ (vectors @ (cross / (values + ridge)[:, None])),
+            offset + (new_states - center) @ (vectors @ (cross / (values + ridge)[:, None])),
         )

@@ -13,8 +13,8 @@ LOSSES = {
 }
 
 
-def minimise(loss, rows, alpha=0.0):
-    """The β that minimises Σ loss(rows·β) + alpha·‖β‖²/2."""
+def minimize(loss, rows, alpha=0.0):
+    """The β that minimizes Σ loss(rows·β) + alpha·‖β‖²/2."""
 
     def objective(coef):
         values, slopes = loss(rows @ coef)

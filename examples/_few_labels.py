@@ -10,5 +10,5 @@ def draw_digits(X, truth, digits, n_each, rng):
     rows = X[np.concatenate([rng.choice(pool, n_each, replace=False) for pool in pools])]
     rows -= rows.mean(axis=0)
     classes = np.repeat(np.arange(len(digits)), n_each)
-    is_labelled = np.tile(np.arange(n_each) < n_each // 16, len(digits))
-    return rows / rows.std(), np.where(is_labelled, classes, -1), classes
+    is_labeled = np.tile(np.arange(n_each) < n_each // 16, len(digits))
+    return rows / rows.std(), np.where(is_labeled, classes, -1), classes

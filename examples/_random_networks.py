@@ -6,7 +6,7 @@ from rmtlearn.neural_network import RandomFeatures
 
 
 def two_digits(example, first, second, n):
-    """Up to n training and n test images, centred, of mean squared norm 1, with y = ∓1."""
+    """Up to n training and n test images, centered, of mean squared norm 1, with y = ∓1."""
     X, y = example.mnist()
     rows = example.rng.permutation(np.flatnonzero(np.isin(y, [first, second])))
     X = X[rows] - X[rows].mean(axis=0)

@@ -25,7 +25,7 @@ else:
     windows = [spread * example.rng.standard_normal((500, 100)) for spread in (1, 2)]
 pools = {"digits 6 and 8": [images[digits == 6], images[digits == 8]], "EEG": windows}
 activations = ["linear", "step", "sign", "sin", "abs", "cos", "gaussian", "relu"]
-colours = ["C0"] * 4 + ["C1"] * 3 + ["C2"]
+colors = ["C0"] * 4 + ["C1"] * 3 + ["C2"]
 
 figure, axes = plt.subplots(1, 2, figsize=(11, 3.8), sharey=True)
 y = np.repeat([0, 1], 64)
@@ -35,7 +35,7 @@ for ax, (name, classes) in zip(axes, pools.items(), strict=True):
         X = np.vstack([example.rng.choice(rows, 64, replace=False) for rows in classes])
         models = [KernelSpectralClustering(2, kernel, random_state=0) for kernel in activations]
         scores.append([100 * accuracy(y, model.fit_predict(X)) for model in models])
-    bars = ax.bar(activations, np.mean(scores, axis=0), color=colours)
+    bars = ax.bar(activations, np.mean(scores, axis=0), color=colors)
     ax.bar_label(bars, fmt="%.0f")
     ax.set(title=name, ylim=(50, 105))
 axes[0].set_ylabel("accuracy, %")

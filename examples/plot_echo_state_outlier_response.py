@@ -17,7 +17,7 @@ n_units, n_steps = example.size((400, 1000), quick=(30, 100))
 task, noises = next_value_task(n_steps), np.logspace(-8, -2, 25)
 reservoir = make_reservoir(n_units, 0.9, random_state=example.rng)
 clean = closed_form_errors(memory_matrix(*reservoir, 150), n_units, **task, noise_variance=noises)
-theory = clean.test + outlier_error(clean.lag_coefficients, rate=0.01, variance=0.01)
+theory = clean.test_error + outlier_error(clean.lag_coefficients, rate=0.01, variance=0.01)
 chosen = [0, theory.argmin()]
 disturbed = with_outliers(task, 0.01, 0.01, example.rng)
 results = outputs(reservoir, disturbed, noises[chosen], example.rng)

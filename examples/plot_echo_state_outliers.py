@@ -20,9 +20,9 @@ reservoir = make_reservoir(n_units, 0.9, random_state=rng)
 clean = closed_form_errors(memory_matrix(*reservoir, 150), n_units, **task, noise_variance=noises)
 
 figure, ax = plt.subplots(figsize=(7, 4.5))
-ax.loglog(noises, clean.test, color="0.6", label="no outliers")
+ax.loglog(noises, clean.test_error, color="0.6", label="no outliers")
 for rate in (0.01, 0.1):
-    theory = clean.test + outlier_error(clean.lag_coefficients, rate=rate, variance=0.01)
+    theory = clean.test_error + outlier_error(clean.lag_coefficients, rate=rate, variance=0.01)
     tasks = (with_outliers(task, rate, 0.01, rng) for _ in range(draws))
     tests = [simulated_errors(reservoir, each, noises[::8], rng)[1] for each in tasks]
     best = f"best at η² = {noises[theory.argmin()]:.0e}"

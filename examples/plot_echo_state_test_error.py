@@ -23,7 +23,7 @@ for name, design in NETWORKS.items():
     memory = memory_matrix(*reservoir, n_lags)
     theory = closed_form_errors(memory, n_units, **task, noise_variance=noises)
     _, test = simulated_errors(reservoir, task, noises[::8], example.rng, example.size(3, quick=1))
-    (line,) = ax.loglog(noises, theory.test, label=name)
+    (line,) = ax.loglog(noises, theory.test_error, label=name)
     ax.loglog(noises[::8], test, "o", color=line.get_color())
 ax.set(xlabel=NOISE_LABEL, ylabel="test error")
 ax.set_title(f"Theory (lines) and simulation (dots): {n_units} units, {2 * n_units} steps")

@@ -7,7 +7,7 @@ times the noise. A large threshold gives least squares, and the best one halves 
 import matplotlib.pyplot as plt
 import numpy as np
 from _common import Example
-from _convex_fits import minimise
+from _convex_fits import minimize
 from scipy import special, stats
 
 from rmtlearn.datasets import make_contaminated_regression
@@ -25,7 +25,7 @@ def risk(delta, X, y, coef):
     def loss(fitted):
         return special.huber(delta, fitted - y), np.clip(fitted - y, -delta, delta)
 
-    return np.sum((minimise(loss, X) - coef) ** 2)
+    return np.sum((minimize(loss, X) - coef) ** 2)
 
 
 risks = np.array([[risk(delta, *sample) for sample in samples] for delta in deltas[::4]])

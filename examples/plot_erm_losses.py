@@ -8,7 +8,7 @@ error follows from the same three numbers, and is well under half the test error
 import matplotlib.pyplot as plt
 import numpy as np
 from _common import Example
-from _convex_fits import LOSSES, minimise
+from _convex_fits import LOSSES, minimize
 from scipy import stats
 
 from rmtlearn.datasets import make_gaussian_mixture
@@ -28,7 +28,7 @@ figure, axes = plt.subplots(2, 3, figsize=(9.5, 5.8))
 errors = axes[1, 2]
 for place, (ax, (name, loss)) in enumerate(zip(axes.flat, LOSSES.items(), strict=False)):
     law = erm.classifier_law(n, mean, covariance=variances, loss=name, alpha=0.1 * n)
-    margins = np.array([pair @ minimise(loss, pair[0], 0.1 * n) for pair in samples])
+    margins = np.array([pair @ minimize(loss, pair[0], 0.1 * n) for pair in samples])
     grid = law.margin_mean + law.margin_std * np.linspace(-4, 4, 200)
     ax.hist(margins[:, 1].ravel(), grid[::5], density=True, color="0.8")
     ax.plot(grid, stats.norm.pdf(grid, law.margin_mean, law.margin_std), "C1")

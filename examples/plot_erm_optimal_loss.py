@@ -8,7 +8,7 @@ without bound as the training set nears separability.
 import matplotlib.pyplot as plt
 import numpy as np
 from _common import Example
-from _convex_fits import LOSSES, minimise
+from _convex_fits import LOSSES, minimize
 from scipy import special
 
 from rmtlearn.datasets import make_gaussian_mixture
@@ -27,7 +27,7 @@ for place, name in enumerate(["square", "logistic", "exponential", "hinge"]):
         laws.append(erm.classifier_law(n, mean, loss=name))
         # The same rows for every loss, so that their differences are not lost in the noise.
         samples = [make_gaussian_mixture([n], [mean], random_state=s)[0] for s in range(runs)]
-        coefs = np.array([minimise(LOSSES[name], rows) for rows in samples])
+        coefs = np.array([minimize(LOSSES[name], rows) for rows in samples])
         errors.append(special.ndtr(-coefs @ mean / np.linalg.norm(coefs, axis=1)).mean())
         inflations.append(np.mean(coefs @ mean) / 2)
     left.plot(ratios, [law.test_error for law in laws], f"C{place}", label=name)

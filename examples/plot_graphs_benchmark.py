@@ -1,7 +1,7 @@
 """Overlap with the known groups of six real graphs
 
 The table of Couillet (2016), with the number of groups given, and the default method added. The
-printed figures come back to within three nodes, if the karate club is labelled by faction. With a
+printed figures come back to within three nodes, if the karate club is labeled by faction. With a
 data folder, it reads graphs/NAME.edges and graphs/NAME.labels.
 """
 
@@ -19,7 +19,7 @@ example = Example()
 karate = nx.Graph(nx.karate_club_graph().edges)
 # Member 8 joined Mr. Hi's club, and sided with the officers.
 factions = [data["club"] == "Officer" or i == 8 for i, data in nx.karate_club_graph().nodes.items()]
-labelled = {"karate": (karate, np.array(factions))}
+labeled = {"karate": (karate, np.array(factions))}
 folder = example.path(
     "graphs",
     credit="Zachary; Krebs; Newman; Lusseau et al.; Adamic and Glance; Girvan and Newman",
@@ -28,12 +28,12 @@ folder = example.path(
 for name in ["polbooks", "adjnoun", "dolphins", "polblogs", "football"] if folder else []:
     graph = nx.read_edgelist(folder / f"{name}.edges", nodetype=int)
     graph = graph.subgraph(max(nx.connected_components(graph), key=len)).copy()
-    labelled[name] = graph, np.loadtxt(folder / f"{name}.labels", dtype=int)
+    labeled[name] = graph, np.loadtxt(folder / f"{name}.labels", dtype=int)
 
 methods = {f"α = {a}": {"method": "l_alpha", "degree_exponent": a} for a in (0, 0.5, 1)}
 methods |= {"best α": {"method": "l_alpha"}, "Bethe": {"method": "bethe_hessian"}, "default": {}}
-table = np.zeros((len(labelled), len(methods)))
-for row, (graph, y) in enumerate(labelled.values()):
+table = np.zeros((len(labeled), len(methods)))
+for row, (graph, y) in enumerate(labeled.values()):
     k = len(set(y))
     for column, settings in enumerate(methods.values()):
         with warnings.catch_warnings(action="ignore", category=TrustWarning):
@@ -45,6 +45,6 @@ ax.imshow(table, "Blues", vmin=0, vmax=1.8, aspect="auto")
 for (row, column), value in np.ndenumerate(table):
     ax.text(column, row, f"{value:.3f}", ha="center", va="center")
 ax.set_xticks(range(len(methods)), methods)
-ax.set_yticks(range(len(labelled)), labelled)
+ax.set_yticks(range(len(labeled)), labeled)
 ax.set_title("Overlap: 0 is chance, 1 exact")
 example.finish(figure)

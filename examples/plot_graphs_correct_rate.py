@@ -1,4 +1,4 @@
-"""The share of nodes labelled correctly, predicted and simulated
+"""The share of nodes labeled correctly, predicted and simulated
 
 Two classes of 60% and 40%. Below the threshold nothing beats naming the larger class; above it,
 the rate follows from the eigenvector's mean and variance (Couillet 2016, under the conjecture that
@@ -41,6 +41,6 @@ for exponent in (0, 0.5):
         agreement = np.array([np.mean(model.fit_predict(A) == y) for A, y in drawn])
     found = np.maximum(agreement, 1 - agreement)
     ax.plot(simulated, found, "o", color=line.get_color(), label=f"α = {exponent}, k-means")
-ax.set(xlabel="Δ, for M = Δ·I", ylabel="share labelled correctly")
+ax.set(xlabel="Δ, for M = Δ·I", ylabel="share labeled correctly")
 ax.legend()
 example.finish(figure)

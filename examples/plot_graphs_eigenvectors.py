@@ -13,7 +13,7 @@ from scipy.sparse.linalg import eigsh
 
 from rmtlearn import plot
 from rmtlearn.datasets import make_block_model
-from rmtlearn.graph import normalised_modularity
+from rmtlearn.graph import normalized_modularity
 from rmtlearn.theory import graphs
 
 example = Example()
@@ -24,7 +24,7 @@ adjacency, y = make_block_model([n // 4, n // 4, n // 2], affinity, q, random_st
 degrees, start = adjacency.sum(axis=1), example.rng.standard_normal(n)
 
 exponent = graphs.optimal_degree_exponent(q)
-vectors = eigsh(normalised_modularity(adjacency, degree_exponent=exponent), 2, v0=start)[1]
+vectors = eigsh(normalized_modularity(adjacency, degree_exponent=exponent), 2, v0=start)[1]
 r = 1 / graphs.sparse_threshold(degrees)
 hessian = sparse.diags_array(r**2 - 1 + degrees) - r * adjacency
 

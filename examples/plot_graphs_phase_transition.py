@@ -12,7 +12,7 @@ from _common import Example
 from scipy.sparse.linalg import eigsh
 
 from rmtlearn.datasets import make_block_model
-from rmtlearn.graph import normalised_modularity
+from rmtlearn.graph import normalized_modularity
 from rmtlearn.theory import graphs
 
 example = Example()
@@ -40,7 +40,7 @@ for ax, (name, (q, strongest)) in zip(axes, laws.items(), strict=True):
         ]
         style = {"color": "k", "ls": "--"} if exponent == best else {}
         (line,) = ax.plot(strengths, np.divide(limits, edge), label=f"α = {exponent:.2f}", **style)
-        matrices = [normalised_modularity(A, degree_exponent=exponent) for A in drawn]
+        matrices = [normalized_modularity(A, degree_exponent=exponent) for A in drawn]
         tops = [eigsh(S, 1, which="LA", v0=q**2, tol=1e-3)[0][0] for S in matrices]
         ax.plot(strengths[::6], np.divide(tops, edge), "o", color=line.get_color(), markersize=4)
     ax.set(title=name, xlabel="strength of the classes", ylabel="top eigenvalue / edge")

@@ -23,11 +23,11 @@ for ax, activation in zip(axes.flat, ["relu", "erf", "sign", "linear"], strict=T
     kernel = expected_kernel(X, activation=activation)
     theory = network_errors(kernel, y[:n], y[n:], n_components=width, alpha=alphas)
     simulated = simulated_errors(X, y, activation, width, alphas, example.rng)
-    for part, dots, colour in zip(["train", "test"], simulated, ["C0", "C1"], strict=True):
-        ax.plot(gammas, getattr(theory, f"{part}_error"), colour, label=f"{part}: theory")
-        ax.plot(gammas, dots, "o", color=colour, markersize=4, label="simulation")
+    for part, dots, color in zip(["train", "test"], simulated, ["C0", "C1"], strict=True):
+        ax.plot(gammas, getattr(theory, f"{part}_error"), color, label=f"{part}: theory")
+        ax.plot(gammas, dots, "o", color=color, markersize=4, label="simulation")
         infinite = getattr(theory, f"kernel_{part}_error")
-        ax.plot(gammas, infinite, ":", color=colour, label="infinite width")
+        ax.plot(gammas, infinite, ":", color=color, label="infinite width")
     ax.set(title=activation, xscale="log", ylim=(0, 1))
 axes[0, 0].legend(ncols=2, fontsize="small")
 plt.setp(axes[1], xlabel="ridge γ")

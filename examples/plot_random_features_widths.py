@@ -30,14 +30,14 @@ def measured_errors(width, alpha):
 
 figure, axes = plt.subplots(1, 2, figsize=(8.5, 4))
 widths = np.round(n * 2 ** np.linspace(-2, 2, 33)).astype(int)
-for alpha, label, colour in [(5e-7 * n, "tiny ridge", "C1"), ("auto", "tuned ridge", "C0")]:
+for alpha, label, color in [(5e-7 * n, "tiny ridge", "C1"), ("auto", "tuned ridge", "C0")]:
     curve = model.learning_curve(widths, alpha=alpha)
     measured = np.array(list(map(measured_errors, widths[::4], curve.alpha[::4])))
     for ax, predicted, dots in zip(
         axes, [curve.squared_error, curve.error], measured.T, strict=True
     ):
-        ax.plot(widths, predicted, colour, label=label)
-        ax.plot(widths[::4], dots, "o", color=colour, markersize=4, label="measured")
+        ax.plot(widths, predicted, color, label=label)
+        ax.plot(widths[::4], dots, "o", color=color, markersize=4, label="measured")
 for ax, name in zip(axes, ["mean squared error of the ten outputs", "error rate"], strict=True):
     ax.set(xscale="log", xlabel="neurons", ylabel=name, ylim=(0, None))
     ax.set_xticks(widths[::8], widths[::8])

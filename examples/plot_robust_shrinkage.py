@@ -1,4 +1,4 @@
-"""Regularised Tyler finds its best shrinkage without a search
+"""Regularized Tyler finds its best shrinkage without a search
 
 With half as many heavy-tailed rows as columns, the estimator behaves as a linear shrinkage of the
 sample covariance of light-tailed rows. So its best setting and its error have closed forms, and one

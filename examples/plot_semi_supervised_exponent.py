@@ -2,7 +2,7 @@
 
 The accuracy of Laplacian learning on digits, against the exponent of the degrees. It peaks sharply
 at 0, as Couillet (2016) predicts; label propagation, at 1, gives every row to one class. We add
-the dashed curve: centring each class's scores removes that bias.
+the dashed curve: centering each class's scores removes that bias.
 """
 
 import matplotlib.pyplot as plt
@@ -28,8 +28,8 @@ for ax, (classes, n_each, n_draws) in zip(axes, settings, strict=True):
             scores = laplacian_scores(X, y, degree_exponent=exponent)[y == -1]
             guesses = np.argmax([scores, scores - scores.mean(axis=0)], axis=2)
             totals += np.mean(guesses == truth[y == -1], axis=1) / n_draws
-    ax.plot(exponents, right[:, 0], "o-", label="normalised scores")
-    ax.plot(exponents, right[:, 1], "s--", label="each class centred")
+    ax.plot(exponents, right[:, 0], "o-", label="normalized scores")
+    ax.plot(exponents, right[:, 1], "s--", label="each class centered")
     ax.axvline(0, color="0.8", zorder=0)
     ax.set(
         xlabel="degree exponent", title=f"Digits {', '.join(map(str, classes))}; {len(X):,} rows"

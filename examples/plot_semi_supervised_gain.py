@@ -1,9 +1,9 @@
-"""What unlabelled rows bring
+"""What unlabeled rows bring
 
-To the Laplacian method, nothing: its law does not involve their number (Couillet 2016). The centred
-kernel of Mai and Couillet (2021) climbs to the best possible accuracy, but starts below the
-labelled rows alone. `SemiSupervisedClassifier` gains more slowly, since it does not assume that
-the classes lie along the leading direction of the data.
+To the Laplacian method, nothing: its law does not involve their number (Couillet 2016). The
+centered kernel of Mai and Couillet (2021) climbs to the best possible accuracy, but starts below
+the labeled rows alone. `SemiSupervisedClassifier` gains more slowly, since it does not assume
+that the classes lie along the leading direction of the data.
 """
 
 import warnings
@@ -17,7 +17,7 @@ from rmtlearn import TrustWarning
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.semi_supervised import (
     SemiSupervisedClassifier,
-    centred_kernel_scores,
+    centered_kernel_scores,
     laplacian_scores,
 )
 from rmtlearn.theory.semi_supervised import score_law
@@ -28,7 +28,7 @@ counts, n_draws = example.size(([20, 50, 100, 300, 1000], 25), quick=([20, 100],
 means, model = np.outer([1.5, -1.5], np.eye(100)[0]), SemiSupervisedClassifier(random_state=0)
 methods = {
     "Laplacian": laplacian_scores,
-    "centred kernel": centred_kernel_scores,
+    "centered kernel": centered_kernel_scores,
     "SemiSupervisedClassifier": lambda X, y: model.fit(X, y).label_distributions_,
 }
 
@@ -43,10 +43,10 @@ for totals, count in zip(right, counts, strict=True):
 
 figure, ax = plt.subplots(figsize=(7, 4.5))
 ax.semilogx(counts, right, "o-", label=list(methods))
-law = score_law([500, 500], means, n_labelled=[10, 10])
+law = score_law([500, 500], means, n_labeled=[10, 10])
 ax.axhline(law.accuracy, color="C0", ls="--", label="Laplacian, theory")
 ax.axhline(stats.norm.cdf(1.5), color="k", ls=":", label="best possible")
-ax.set(xlabel="unlabelled rows", ylabel="accuracy", title="10 labels a class, 100 features")
+ax.set(xlabel="unlabeled rows", ylabel="accuracy", title="10 labels a class, 100 features")
 ax.set_xticks(counts, map(str, counts))
 ax.legend()
 example.finish(figure)

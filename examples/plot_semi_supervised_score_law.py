@@ -1,6 +1,6 @@
 """The law of the semi-supervised scores
 
-Histograms of the gap between an unlabelled row's two scores, under the predicted Gaussians.
+Histograms of the gap between an unlabeled row's two scores, under the predicted Gaussians.
 Classes that differ only in spread are invisible to the Gaussian kernel, and plain to a parabola.
 Couillet (2016) gives the orders of magnitude; the constants need √p where it prints √n.
 """
@@ -15,7 +15,7 @@ from rmtlearn.semi_supervised import laplacian_scores
 from rmtlearn.theory.semi_supervised import score_law
 
 example = Example()
-p, n_unlabelled, n_draws = example.size((784, 256, 20), quick=(64, 32, 1))
+p, n_unlabeled, n_draws = example.size((784, 256, 20), quick=(64, 32, 1))
 toeplitz = (1 + 3 / np.sqrt(p)) * linalg.toeplitz(0.4 ** np.arange(p))
 spreads = np.zeros((2, p)), [1, 1 + 5 / np.sqrt(p)]
 settings = {
@@ -25,13 +25,13 @@ settings = {
 }
 
 figure, axes = plt.subplots(1, 3, figsize=(12, 3.8))
-for ax, (title, (classes, n_labelled, options)) in zip(axes, settings.items(), strict=True):
-    sizes, gaps = np.add(n_labelled, n_unlabelled), []
+for ax, (title, (classes, n_labeled, options)) in zip(axes, settings.items(), strict=True):
+    sizes, gaps = np.add(n_labeled, n_unlabeled), []
     for _ in range(n_draws):
         X, y = make_gaussian_mixture(sizes, *classes, random_state=example.rng)
-        y[n_labelled[0] : -n_labelled[1]] = -1
+        y[n_labeled[0] : -n_labeled[1]] = -1
         gaps.append(p * np.diff(laplacian_scores(X, y, **options)[y == -1]).reshape(2, -1))
-    gaps, law = np.hstack(gaps), score_law(sizes, *classes, n_labelled=n_labelled, **options)
+    gaps, law = np.hstack(gaps), score_law(sizes, *classes, n_labeled=n_labeled, **options)
     grid, lead = np.linspace(gaps.min(), gaps.max(), 200), np.array([-1, 1])
     for group in (0, 1):
         gaussian = stats.norm(

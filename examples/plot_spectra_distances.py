@@ -19,12 +19,12 @@ figure, axes = plt.subplots(1, 3, figsize=(12, 3.7))
 for ax, p in zip(axes, (5, 250), strict=False):
     first, second = example.rng.standard_normal((2, n, p)) + np.reshape([2, -2], (2, 1, 1)) / p**0.5
     pairs = {"within a class": (pdist(first), 0), "between classes": (cdist(first, second), 4)}
-    for (label, (distances, gap)), colour in zip(pairs.items(), ("C0", "C1"), strict=True):
+    for (label, (distances, gap)), color in zip(pairs.items(), ("C0", "C1"), strict=True):
         squares = distances.ravel() ** 2 / p
-        _, bins, _ = ax.hist(squares, 60, density=True, color=colour, alpha=0.4, label=label)
+        _, bins, _ = ax.hist(squares, 60, density=True, color=color, alpha=0.4, label=label)
         if p > 100:  # the law is a limit
             law = theory.spectra.distance_concentration(p, mean_distance=gap)
-            ax.plot(bins, law.pdf(bins), color=colour)
+            ax.plot(bins, law.pdf(bins), color=color)
     ax.set(xlabel="‖x − y‖²/p", ylabel="density", title=f"p = {p}")
 axes[0].legend()
 top = np.linalg.svd(np.vstack([first, second]), full_matrices=False)[0][:, 0]

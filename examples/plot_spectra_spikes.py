@@ -38,12 +38,12 @@ plot.spectrum(eigenvalues, theory.marchenko_pastur(p / n), edge=edge, ax=bulk)
 bulk.set_title("Of spikes 0.4, 2 and 3, two show")
 
 fine, coarse = np.linspace(0, 4, 400), np.linspace(0, 4, 11)
-for model, colour in [("covariance", "C0"), ("information", "C2"), ("additive", "C1")]:
+for model, color in [("covariance", "C0"), ("information", "C2"), ("additive", "C1")]:
     limit = theory.spectra.spike_limit(fine, p / n, model=model)
     seen = np.mean([[top_spike(omega, model) for omega in coarse] for _ in range(draws)], axis=0)
     for ax, predicted, simulated in zip((position, alignment), limit[:2], seen.T, strict=True):
-        ax.plot(fine, predicted, "--" if model == "information" else "-", color=colour, label=model)
-        ax.plot(coarse, simulated, "o", color=colour, markersize=4)
+        ax.plot(fine, predicted, "--" if model == "information" else "-", color=color, label=model)
+        ax.plot(coarse, simulated, "o", color=color, markersize=4)
 position.set(xlabel="spike ω", ylabel="top eigenvalue", title=f"p = {p}, n = {n}")
 alignment.set(xlabel="spike ω", ylabel="squared cosine", title="Lines are theory, dots simulation")
 position.legend()

@@ -32,9 +32,9 @@ scores = np.hstack(scores)
 law = theory.svm.score_law(sizes, means, covariances)
 figure, ax = plt.subplots(figsize=(7, 4))
 grid = np.linspace(scores.min(), scores.max(), 300)
-for group, colour in enumerate(["C0", "C1"]):
-    ax.hist(scores[group], 40, density=True, color=colour, alpha=0.45, label=f"class {group + 1}")
-    ax.plot(grid, stats.norm.pdf(grid, law.means[group], law.deviations[group]), colour)
+for group, color in enumerate(["C0", "C1"]):
+    ax.hist(scores[group], 40, density=True, color=color, alpha=0.45, label=f"class {group + 1}")
+    ax.plot(grid, stats.norm.pdf(grid, law.means[group], law.deviations[group]), color)
 ax.axvline(law.means.mean(), color="black", lw=0.8, label="threshold")
 measured = np.mean([scores[0] > law.means.mean(), scores[1] <= law.means.mean()])
 ax.set(xlabel="score of a new row", ylabel="density")

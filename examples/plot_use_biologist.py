@@ -1,4 +1,4 @@
-"""A biologist with 72 tumours and 7,129 genes
+"""A biologist with 72 tumors and 7,129 genes
 
 Are there subtypes, and which genes mark them? One fit answers both, with no label used. The
 diagnoses are only compared with the clusters afterwards.

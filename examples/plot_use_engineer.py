@@ -34,23 +34,23 @@ model = SemiSupervisedClassifier(random_state=0).fit(X, y)
 confidence = model.label_distributions_.max(axis=1)
 print(model.summary(), "\n\nLabel these rows next:", np.argsort(confidence)[:10])
 
-unlabelled = y == -1
-wrong = (model.transduction_ != truth)[unlabelled]
-alone = LogisticRegression(max_iter=500).fit(X[~unlabelled], y[~unlabelled])
-errors = [1 - alone.score(X[unlabelled], truth[unlabelled]), wrong.mean(), model.predicted_error_]
+unlabeled = y == -1
+wrong = (model.transduction_ != truth)[unlabeled]
+alone = LogisticRegression(max_iter=500).fit(X[~unlabeled], y[~unlabeled])
+errors = [1 - alone.score(X[unlabeled], truth[unlabeled]), wrong.mean(), model.predicted_error_]
 reach = np.abs(np.subtract(model.predicted_error_interval_, errors[2]))[:, None]
 
 figure, (bars, curve) = plt.subplots(1, 2, figsize=(11, 4))
 names = [
     "logistic regression,\n20 labels alone",
-    "with the\nunlabelled rows",
+    "with the\nunlabeled rows",
     "as it predicted\n(95% interval)",
 ]
 bars.bar(names, 100 * np.array(errors), color=["0.7", "C0", "lightsteelblue"])
 bars.errorbar(2, 100 * errors[2], 100 * reach, color="k", capsize=4)
-bars.set(ylabel="rows wrong (%)", title=f"The error on {unlabelled.sum():,} unlabelled rows")
+bars.set(ylabel="rows wrong (%)", title=f"The error on {unlabeled.sum():,} unlabeled rows")
 kept = np.arange(1, len(wrong) + 1)
-mistakes = np.cumsum(wrong[np.argsort(-confidence[unlabelled])])
+mistakes = np.cumsum(wrong[np.argsort(-confidence[unlabeled])])
 curve.plot(100 * kept / len(wrong), 100 * mistakes / kept)
 curve.set(xlabel="rows kept, surest first (%)", ylabel="rows wrong (%)")
 curve.set_title("The mistakes are among the doubtful rows")

@@ -1,4 +1,4 @@
-"""The public names, signatures, commands and flags are promised for good.
+"""The public names, signatures, attributes, commands and flags are promised for good.
 
 A line may be added to public_api.txt, and a signature may gain keyword arguments. Nothing else may
 change. `python tests/test_public_api.py` rewrites the file, so that `git diff` shows what did.
@@ -7,6 +7,7 @@ change. `python tests/test_public_api.py` rewrites the file, so that `git diff` 
 import importlib
 import inspect
 import pkgutil
+import re
 from pathlib import Path
 
 import typer.main
@@ -46,6 +47,13 @@ def class_lines(name, cls):
     for member in sorted(members):
         value = getattr(cls, member)
         yield f"{name}.{member}{arguments(value) if inspect.isroutine(value) else ''}"
+    yield from (f"{name}.{attribute}" for attribute in documented_attributes(cls))
+
+
+def documented_attributes(cls):
+    section = re.search(r"(?s)Attributes\n-+\n(.*?)(?:\n\w[\w ]*\n-{4}|$)", inspect.getdoc(cls))
+    entries = re.findall(r"(?m)^(\w[\w, ]*)", section[1]) if section else []
+    return [name for entry in entries for name in re.findall(r"\w+", entry)]
 
 
 def current_lines():

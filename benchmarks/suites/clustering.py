@@ -23,11 +23,11 @@ def k_means(X, k):
     return KMeans(k, n_init=10, random_state=0).fit_predict(X)
 
 
-def neighbour_spectral(X, k):
+def neighbor_spectral(X, k):
     return SpectralClustering(k, affinity="nearest_neighbors", random_state=0).fit_predict(X)
 
 
-METHODS = {"rmtlearn": ours, "KMeans": k_means, "kNN": neighbour_spectral}
+METHODS = {"rmtlearn": ours, "KMeans": k_means, "kNN": neighbor_spectral}
 
 
 def tasks_and_methods(data, half):
@@ -62,8 +62,8 @@ def accuracy_table(data, half, title):
     return Table(
         title,
         "Accuracy after the best matching of labels, with the number of clusters given, on raw "
-        "values. KMeans has 10 starts; kNN is `SpectralClustering` on the neighbour graph, and cos "
-        "the same on unit rows; Leiden runs on neighbours in 50 principal components, at the "
+        "values. KMeans has 10 starts; kNN is `SpectralClustering` on the neighbor graph, and cos "
+        "the same on unit rows; Leiden runs on neighbors in 50 principal components, at the "
         "resolution that gives the right number.",
         [{"tasks": name, **dict(zip(methods, row, strict=True))} for name, row in rows.items()],
     )

@@ -142,7 +142,7 @@ def present(data, tasks):
 
 
 def likelihood(data):
-    tasks = present(data, LIKELIHOOD_TASKS) or [(name, X, 200) for name, X, _ in data.labelled()]
+    tasks = present(data, LIKELIHOOD_TASKS) or [(name, X, 200) for name, X, _ in data.labeled()]
     return likelihood_table("Likelihood of new rows", tasks, repeats=3)
 
 
@@ -194,7 +194,7 @@ def lda(data):
         model = LinearDiscriminantAnalysis("lsqr", **options)
         return 100 * np.mean([model.fit(X, y).score(new, known) for X, new, y, known in splits])
 
-    for name, X, y in data.labelled("mnist", "fashion_mnist", "isolet"):
+    for name, X, y in data.labeled("mnist", "fashion_mnist", "isolet"):
         n_samples = sizes.get(name, 300)
         shape = {"train_size": n_samples, "test_size": min(1000, len(X) - n_samples)}
         splits = [train_test_split(X, y, **shape, stratify=y, random_state=s) for s in range(3)]

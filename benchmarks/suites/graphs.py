@@ -15,9 +15,9 @@ from sklearn.metrics import adjusted_mutual_info_score
 from sknetwork.clustering import Louvain
 
 from benchmarks.graph_data import (
-    labelled_graph,
+    labeled_graph,
     largest_component,
-    neighbour_graph,
+    neighbor_graph,
     planted_graph,
 )
 from benchmarks.harness import Table, compare, measure
@@ -90,7 +90,7 @@ def scored(draws, *, k_given=True):
 def present(data, names):
     for name in names:
         if data.path(f"graphs/{name.removesuffix('_factions')}.edges"):
-            yield name, *labelled_graph(data.folder, name)
+            yield name, *labeled_graph(data.folder, name)
 
 
 def lectures(data):
@@ -117,15 +117,15 @@ def real_graphs(data):
     return Table("Communities in real graphs", method, rows)
 
 
-def neighbour_graphs(data):
+def neighbor_graphs(data):
     rows = []
-    for name, X, y in data.labelled("mnist", "fashion_mnist", "isolet", "banking77_minilm"):
+    for name, X, y in data.labeled("mnist", "fashion_mnist", "isolet", "banking77_minilm"):
         for start in range(0, min(len(y), 8000), 4000):
             part = slice(start, start + 4000)
             label = f"{name}, rows {start + 1:,} to {start + len(y[part]):,}"
-            rows.append({"data": label, **scored([(neighbour_graph(X[part]), y[part])] * 3)})
+            rows.append({"data": label, **scored([(neighbor_graph(X[part]), y[part])] * 3)})
     method = f"Each row is linked to its ten nearest; the mean of three seeds. {SCORES}."
-    return Table("Communities in graphs of nearest neighbours", method, rows)
+    return Table("Communities in graphs of nearest neighbors", method, rows)
 
 
 def no_structure(data):
@@ -215,4 +215,4 @@ def growth(data):
     return Table("Growth of CommunityDetection", method, rows)
 
 
-TABLES = [lectures, real_graphs, neighbour_graphs, no_structure, near_threshold, scale, growth]
+TABLES = [lectures, real_graphs, neighbor_graphs, no_structure, near_threshold, scale, growth]

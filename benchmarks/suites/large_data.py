@@ -28,23 +28,23 @@ MEAN, WIDTH = 1e4, 200
 _generated = Counter()
 
 
-def draw(centres, n_rows, seed):
-    """Row i is centre i mod 3, plus the mean, plus uniform noise of variance 1."""
-    rows = np.random.default_rng(seed).random((n_rows, centres.shape[1]))
+def draw(centers, n_rows, seed):
+    """Row i is center i mod 3, plus the mean, plus uniform noise of variance 1."""
+    rows = np.random.default_rng(seed).random((n_rows, centers.shape[1]))
     rows *= np.sqrt(12)
-    for group, centre in enumerate(centres):
-        rows[group::3] += centre + (MEAN - np.sqrt(3))
+    for group, center in enumerate(centers):
+        rows[group::3] += center + (MEAN - np.sqrt(3))
     return rows
 
 
 def chunk(shape, distance, seed):
     start = time.process_time()
-    rows = draw(centres_of(shape[1], distance, seed[1]), shape[0], seed)
+    rows = draw(centers_of(shape[1], distance, seed[1]), shape[0], seed)
     _generated.update(cells=rows.size, seconds=time.process_time() - start)
     return rows
 
 
-def centres_of(n_columns, distance, seed=0):
+def centers_of(n_columns, distance, seed=0):
     """Three points, each `distance` from the others."""
     axes = np.linalg.qr(np.random.default_rng(seed).standard_normal((n_columns, 3)))[0].T
     return (axes - axes.mean(axis=0)) * distance / np.sqrt(2)
@@ -104,11 +104,11 @@ def on_cluster(client, X, job):
     }
 
 
-def tall_jobs(X, centres):
+def tall_jobs(X, centers):
     """Yield each estimator's name, its fit, and what to compare with the truth."""
-    labels, new = np.arange(X.shape[0]) % 3, draw(centres, 12_000, seed=2**30)
-    truth, covariance = labels[: len(new)], np.eye(X.shape[1]) + centres.T @ centres / 3
-    chances = softmax((new - MEAN) @ centres.T, axis=1)
+    labels, new = np.arange(X.shape[0]) % 3, draw(centers, 12_000, seed=2**30)
+    truth, covariance = labels[: len(new)], np.eye(X.shape[1]) + centers.T @ centers / 3
+    chances = softmax((new - MEAN) @ centers.T, axis=1)
     guesses, sized = chances.argmax(axis=1), {"n_components": WIDTH, "random_state": 0}
 
     def variances(pca):
@@ -154,7 +154,7 @@ def tall_jobs(X, centres):
 def tall(data):
     X, rows = three_groups(TALL, TALL_CHUNKS, TALL_DISTANCE), []
     with two_workers(TALL_LIMIT) as client:
-        for name, job, judge in tall_jobs(X, centres_of(TALL[1], TALL_DISTANCE)):
+        for name, job, judge in tall_jobs(X, centers_of(TALL[1], TALL_DISTANCE)):
             result, cost = on_cluster(client, X, job)
             quality = dict(zip(["measure", "found", "truth, or best"], judge(result), strict=True))
             rows.append({"estimator": name, **cost, **quality})
@@ -164,14 +164,14 @@ def tall(data):
         f"mean {MEAN:,.0f} times the noise, generated anew at each pass. Two workers have "
         f"{TALL_LIMIT} MB each, and may not spill to disk. The networks have {WIDTH} neurons and "
         f"the LS-SVM {WIDTH} landmarks; other settings are the defaults. The client's process also "
-        "runs the scheduler. The best is what the true centres give.",
+        "runs the scheduler. The best is what the true centers give.",
         rows,
     )
 
 
 def wide(data):
     X = three_groups(WIDE, WIDE_CHUNKS, WIDE_DISTANCE)
-    blocks = [centres_of(WIDE_CHUNKS[1], WIDE_DISTANCE, block) for block in range(X.numblocks[1])]
+    blocks = [centers_of(WIDE_CHUNKS[1], WIDE_DISTANCE, block) for block in range(X.numblocks[1])]
     _, sizes, axes = np.linalg.svd(np.hstack(blocks), full_matrices=False)
     with two_workers(WIDE_LIMIT) as client:
         pca, cost = on_cluster(client, X, lambda: SpikedPCA().fit(X))

@@ -28,7 +28,7 @@ PAIRS = {"mnist": (4, 9), "fashion_mnist": (0, 6)}
 
 
 def prepared(data, *names):
-    for name, X, y in data.labelled(*names):
+    for name, X, y in data.labeled(*names):
         X = PREPARE.get(name, np.asarray)(X)
         if name in PAIRS:
             kept = np.isin(y, PAIRS[name])
@@ -74,7 +74,7 @@ def classification(data):
             inputs["ours"] = train, test
             runs = compare({key: partial(models[key].fit, inputs[key][0], known) for key in models})
             timed.append([*(run.seconds for run in runs.values()), runs["ours"].megabytes])
-            errors = [100 - 100 * models[key].score(inputs[key][1], truth) for key in models]
+            errors = [100 * np.mean(models[key].predict(inputs[key][1]) != truth) for key in models]
             losses = [
                 log_loss(truth, models[key].predict_proba(inputs[key][1]))
                 for key in list(models)[:2]

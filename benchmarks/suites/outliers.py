@@ -74,7 +74,7 @@ def detection(data):
         "IsolationForest": isolation_forest,
     }
     settings = {name.split("/")[-1]: task for name, task in TASKS.items()}
-    for name, X, y in data.labelled(*TASKS):
+    for name, X, y in data.labeled(*TASKS):
         n_samples, n_classes, n_tasks = settings.get(name, (120, 1, 3))
         methods = detectors | ({"LedoitWolf": ledoit_wolf_distance} if X.shape[1] < 2000 else {})
         tasks = []

@@ -25,7 +25,7 @@ def real_tables(data, names):
     for name in present:
         yield Path(name).name, np.load(data.path(f"{name}.npz"))["X"]
     if not present:
-        yield from ((name, X) for name, X, _ in data.labelled())
+        yield from ((name, X) for name, X, _ in data.labeled())
 
 
 def shuffled_rows(X):
@@ -33,7 +33,7 @@ def shuffled_rows(X):
 
 
 def parallel_analysis(X, permutations=20):
-    """Horn's rank: standardised eigenvalues above the 95th percentile of shuffled columns'."""
+    """Horn's rank: standardized eigenvalues above the 95th percentile of shuffled columns'."""
     X = X[:, X.std(axis=0) > 0]
     standard, rng = (X - X.mean(axis=0)) / X.std(axis=0), np.random.default_rng(0)
 

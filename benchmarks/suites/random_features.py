@@ -30,7 +30,7 @@ def split(X, y, size, seed):
     )
 
 
-def labelled(data, name, digits=None):
+def labeled(data, name, digits=None):
     arrays = data.arrays(name)
     X, y = arrays["X"].astype(float), arrays["y"]
     if name.startswith("news"):
@@ -41,7 +41,7 @@ def labelled(data, name, digits=None):
 
 def eeg_windows(data, seed):
     """Every fifth window of 100 samples. Half the recordings train, and the others test."""
-    X, y = labelled(data, "eeg_bonn")
+    X, y = labeled(data, "eeg_bonn")
     *recordings, y, y_test = train_test_split(X, y, train_size=250, stratify=y, random_state=seed)
     windows = [half[:, :4000].reshape(-1, 100)[::5] for half in recordings]
     return *windows, y.repeat(8), y_test.repeat(8)
@@ -64,7 +64,7 @@ def tasks(data):
         ("news_pcmac", None, 1000),
     ]:
         if data.path(f"{name}.npz"):
-            X, y = labelled(data, name, digits)
+            X, y = labeled(data, name, digits)
             splits = [split(X, y, size, seed) for seed in SEEDS[: 1 if size > 5000 else 2]]
             yield f"{name} 7 v 9" if digits else name, splits
     if data.path("eeg_bonn.npz"):
@@ -158,7 +158,7 @@ def grid_search(data):
 
 
 def widths(data):
-    X, y = labelled(data, "mnist") if data.path("mnist.npz") else next(stand_ins())[1:]
+    X, y = labeled(data, "mnist") if data.path("mnist.npz") else next(stand_ins())[1:]
     rows = []
     for size, tried in [(1000, (250, 1000, 4000)), (12_000, (1000, 2000))]:
         if size >= len(y):
@@ -190,7 +190,7 @@ def widths(data):
 def honesty(data):
     genes = ["alon_colon", "golub_leukemia", "khan_srbct", "singh_prostate"]
     rows = []
-    for name, X, y in data.labelled(*genes, "mnist", "fashion_mnist", "isolet", "news_pcmac"):
+    for name, X, y in data.labeled(*genes, "mnist", "fashion_mnist", "isolet", "news_pcmac"):
         trials, size = [], min(len(y) * 2 // 3, 130)
         for seed in range(10):
             X_train, X_test, y_train, y_test = split(X[:1500], y[:1500], size, seed)

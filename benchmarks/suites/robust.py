@@ -54,7 +54,7 @@ def simulation(data):
     ]
     for name, make, n_samples in cases:
         models = {"RobustCovariance": RobustCovariance()}
-        models |= {"regularised Tyler": RobustCovariance("regularized_tyler"), **linear_peers()}
+        models |= {"regularized Tyler": RobustCovariance("regularized_tyler"), **linear_peers()}
         if n_samples > 200:
             models |= {"pyRiemann": PyriemannTyler(), "MinCovDet": MinCovDet(random_state=0)}
         draws = []

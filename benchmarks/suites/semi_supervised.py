@@ -1,4 +1,4 @@
-"""SemiSupervisedClassifier beside the labelled rows alone, and scikit-learn's graph methods."""
+"""SemiSupervisedClassifier beside the labeled rows alone, and scikit-learn's graph methods."""
 
 from functools import partial
 
@@ -48,7 +48,7 @@ def ours(X, y):
 
 
 def logistic(X, y):
-    """Logistic regression on the labelled rows. It is faster in their span, and the same."""
+    """Logistic regression on the labeled rows. It is faster in their span, and the same."""
     scaled = X - X.mean(axis=0)
     scaled = scaled @ np.linalg.qr(scaled[y >= 0].T)[0] / scaled.std()
     model = LogisticRegression(class_weight="balanced", max_iter=300)
@@ -60,7 +60,7 @@ def percent_right(guesses, truth, y):
 
 
 def tasks(data):
-    for name, X, truth in data.labelled(*LABEL_COUNTS, *GENES):
+    for name, X, truth in data.labeled(*LABEL_COUNTS, *GENES):
         if name == "mnist":
             pair = np.isin(truth, [4, 9])
             yield "mnist 4 vs 9, skewed", *skewed(*at_most(X[pair], truth[pair] // 9)), 5
@@ -75,8 +75,8 @@ def tasks(data):
 def accuracy(data):
     table = Table(
         "Semi-supervised accuracy",
-        "Percent right on the unlabelled rows, among at most 2,000; the mean of 5 draws of the "
-        "labels (20 for genes). Logistic regression sees the labelled rows alone; LabelSpreading "
+        "Percent right on the unlabeled rows, among at most 2,000; the mean of 5 draws of the "
+        "labels (20 for genes). Logistic regression sees the labeled rows alone; LabelSpreading "
         "uses `kernel='knn', alpha=0.99, max_iter=100`. The last row's ratio is a geometric mean.",
     )
     spreading = LabelSpreading(kernel="knn", alpha=0.99, max_iter=100)
@@ -104,14 +104,14 @@ def accuracy(data):
     return table
 
 
-def unlabelled_rows_do_not_hurt(data):
+def unlabeled_rows_do_not_hurt(data):
     table = Table(
         "Three labels a class, on small wide sets",
-        "Percent right on the unlabelled rows, beside logistic regression on the labelled rows "
+        "Percent right on the unlabeled rows, beside logistic regression on the labeled rows "
         "alone; the mean of 20 draws of the labels.",
     )
     wide = [name for name in data.names_in("wide") if name != "wide/symbols"]
-    for name, X, truth in data.labelled(*GENES, *wide):
+    for name, X, truth in data.labeled(*GENES, *wide):
         right = []
         for y in (few_labels(truth, 3, seed) for seed in range(20)):
             guesses = ours(X, y).transduction_, logistic(X, y)
@@ -122,12 +122,12 @@ def unlabelled_rows_do_not_hurt(data):
     return table
 
 
-def gain_from_unlabelled_rows(data):
+def gain_from_unlabeled_rows(data):
     table = Table(
-        "What more unlabelled rows bring",
+        "What more unlabeled rows bring",
         "MNIST with the same 50 labels; percent right, the mean of 2 draws.",
     )
-    for _, X, truth in data.labelled("mnist") if data.path("mnist.npz") else []:
+    for _, X, truth in data.labeled("mnist") if data.path("mnist.npz") else []:
         X, truth = at_most(X, truth, 12_000)
         for n in (250, 1000, 3000, 10_000):
             figures = []
@@ -136,7 +136,7 @@ def gain_from_unlabelled_rows(data):
                 run = measure(partial(ours, X[:n], y))
                 own = percent_right(run.result.transduction_, truth[:n], y)
                 figures.append([own, 100 * run.result.score(X[-2000:], truth[-2000:]), run.seconds])
-            columns = ["unlabelled rows", "2,000 new rows", "seconds"]
+            columns = ["unlabeled rows", "2,000 new rows", "seconds"]
             table.rows.append({"rows": n, **dict(zip(columns, np.mean(figures, 0), strict=True))})
     return table
 
@@ -148,7 +148,7 @@ def honesty(data):
         "over the classes; *covers* is how often the 95% interval holds the real error.",
     )
     wide = [name for name in data.names_in("wide") if name != "wide/symbols"]
-    for name, X, truth in data.labelled(*LABEL_COUNTS, *GENES, *wide):
+    for name, X, truth in data.labeled(*LABEL_COUNTS, *GENES, *wide):
         (X, truth), figures = at_most(X, truth, 600), []
         for y in (few_labels(truth, 5, seed) for seed in range(20)):
             model = ours(X, y)
@@ -166,20 +166,20 @@ def honesty(data):
 def few_shot(data):
     table = Table(
         "Few-shot intents",
-        "3,080 sentence embeddings of 77 intents (BANKING77). Percent right on the unlabelled "
+        "3,080 sentence embeddings of 77 intents (BANKING77). Percent right on the unlabeled "
         "rows, the mean of 3 draws. Only SemiSupervisedClassifier sees those rows.",
     )
     present = data.path("banking77_minilm.npz")
-    for _, X, truth in data.labelled("banking77_minilm") if present else []:
+    for _, X, truth in data.labeled("banking77_minilm") if present else []:
         for count in (2, 5, 10):
             draws = []
             for y in (few_labels(truth, count, seed) for seed in range(3)):
-                model, labelled = ours(X, y), (X[y >= 0], y[y >= 0])
+                model, labeled = ours(X, y), (X[y >= 0], y[y >= 0])
                 guesses = {
                     "SemiSupervisedClassifier": model.transduction_,
-                    "LinearClassifier": LinearClassifier(random_state=0).fit(*labelled).predict(X),
+                    "LinearClassifier": LinearClassifier(random_state=0).fit(*labeled).predict(X),
                     "logistic": logistic(X, y),
-                    "nearest centroid": NearestCentroid().fit(*labelled).predict(X),
+                    "nearest centroid": NearestCentroid().fit(*labeled).predict(X),
                 }
                 right = [percent_right(guess, truth, y) for guess in guesses.values()]
                 draws.append([100 * (1 - model.predicted_error_), *right])
@@ -202,8 +202,8 @@ def growth(data):
 
 TABLES = [
     accuracy,
-    unlabelled_rows_do_not_hurt,
-    gain_from_unlabelled_rows,
+    unlabeled_rows_do_not_hurt,
+    gain_from_unlabeled_rows,
     honesty,
     few_shot,
     growth,

@@ -70,7 +70,7 @@ def eeg_windows(arrays, n_classes):
 
 
 def accuracy_tasks(data):
-    for name, X, y in data.labelled(*IMAGES_AND_SPEECH, "news_pcmac", *GENES):
+    for name, X, y in data.labeled(*IMAGES_AND_SPEECH, "news_pcmac", *GENES):
         sizes = [2 / 3] * 10 if name in GENES else [1000]
         yield name, [split(X, y, size, seed) for seed, size in enumerate(sizes)]
     if eeg := data.arrays("eeg_bonn"):
@@ -116,7 +116,7 @@ def accuracy(data):
 
 def speed(data):
     rows = []
-    for name, *arrays in data.labelled(*IMAGES_AND_SPEECH):
+    for name, *arrays in data.labeled(*IMAGES_AND_SPEECH):
         X, y, _, _ = split(*arrays)
         fits = {"LS-SVM": ours, "SVC()": SVC().fit, "grid SVC": grid_svc}
         runs = compare({method: partial(fit, X, y) for method, fit in fits.items()}, repeats=3)
@@ -138,7 +138,7 @@ def speed(data):
 
 def probabilities(data):
     rows = []
-    for name, *arrays in data.labelled(*IMAGES_AND_SPEECH):
+    for name, *arrays in data.labeled(*IMAGES_AND_SPEECH):
         X, y, X_test, y_test = split(*arrays)
         own = ours(X, y).predict_proba(X_test)
         peer = CalibratedClassifierCV(SVC(), ensemble=False).fit(X, y).predict_proba(X_test)
@@ -156,7 +156,7 @@ def probabilities(data):
 
 def unbalanced(data):
     rows = []
-    for name, X, y in data.labelled("mnist") if data.path("mnist.npz") else []:
+    for name, X, y in data.labeled("mnist") if data.path("mnist.npz") else []:
         draws = []
         for seed in range(5):
             fours, nines = (
@@ -191,7 +191,7 @@ def few_shot_row(X, y, X_test, y_test):
 
 def few_shot(data):
     rows = []
-    for name, X, y in data.labelled("banking77_minilm"):
+    for name, X, y in data.labeled("banking77_minilm"):
         for each in (2, 3, 5, 10):
             draws = [few_shot_row(*split(X, y, each * (y.max() + 1), seed)) for seed in range(4)]
             rows.append({"data": name, "labels a class": each, **averaged(draws)})
@@ -241,7 +241,7 @@ def regression(data):
 
 def many_rows(data):
     rows = []
-    for name, X, y in data.labelled("mnist") if data.path("mnist.npz") else []:
+    for name, X, y in data.labeled("mnist") if data.path("mnist.npz") else []:
         order = np.random.default_rng(0).permutation(len(y))
         test = X[order[-2000:]], y[order[-2000:]]
         for n in (5000, 13_000):

@@ -9,8 +9,8 @@ from benchmarks.suites.svm import GENES, IMAGES_AND_SPEECH, averaged, ours
 OTHERS = ["news_pcmac", "news_basehock", "banking77_minilm", "eeg_bonn"]
 
 
-def labelled_sets(data):
-    return data.labelled(*GENES, *data.names_in("wide"), *IMAGES_AND_SPEECH, *OTHERS)
+def labeled_sets(data):
+    return data.labeled(*GENES, *data.names_in("wide"), *IMAGES_AND_SPEECH, *OTHERS)
 
 
 def training_size(y):
@@ -55,19 +55,19 @@ def predicted_error(data):
         "All in %, over 30 splits of each set. The bias is the predicted error less the test "
         "error. “Covered” is how often the 95% interval holds the test error, which is itself "
         "noisy where the test rows are few.",
-        table_rows(labelled_sets(data), 30, lambda y, seed: y),
+        table_rows(labeled_sets(data), 30, lambda y, seed: y),
     )
 
 
 def shuffled_labels(data):
     rows = table_rows(
-        labelled_sets(data),
+        labeled_sets(data),
         12,
         lambda y, seed: np.random.default_rng([seed, len(y)]).permutation(y),
     )
     return Table(
         "Kernel classifier: shuffled labels",
-        "All in %, pooled over 12 shuffles of every labelled set. A valid test has p ≤ 0.05 in 5%.",
+        "All in %, pooled over 12 shuffles of every labeled set. A valid test has p ≤ 0.05 in 5%.",
         [{**rows[-1], "data": f"{len(rows) - 1} sets"}],
     )
 

@@ -19,13 +19,13 @@ def test_derivatives_match_finite_differences(loss):
 
 @every_loss
 @pytest.mark.parametrize("step", [0.05, 30.0])
-def test_prox_minimises_its_objective(loss, step):
-    def minimiser(point):
+def test_prox_minimizes_its_objective(loss, step):
+    def minimizer(point):
         return optimize.minimize_scalar(
             lambda t: step * loss.value(np.float64(t)) + (t - point) ** 2 / 2, tol=1e-12
         ).x
 
-    np.testing.assert_allclose(loss.prox(POINTS, step), list(map(minimiser, POINTS)), atol=1e-6)
+    np.testing.assert_allclose(loss.prox(POINTS, step), list(map(minimizer, POINTS)), atol=1e-6)
 
 
 @every_loss

@@ -9,7 +9,7 @@ from rmtlearn import TrustWarning
 from rmtlearn._core import blocks
 from rmtlearn._core.eigen import PrincipalAxes, top_eigenpairs
 from rmtlearn._core.kernel_functions import evaluate, expand
-from rmtlearn._core.neighbours import nearest_neighbours
+from rmtlearn._core.neighbors import nearest_neighbors
 from rmtlearn._core.noise_edge import count_spikes, tracy_widom_threshold
 from rmtlearn._core.partitions import k_means_runs, matched_accuracy, number_by_size
 from rmtlearn._core.rows import distinct_rows, signed_root, unit_rows
@@ -47,15 +47,15 @@ def test_spikes_are_counted_at_the_level_asked_for(rng):
     assert count(rng.standard_normal((60, 30)) * np.r_[5, 4, np.ones(28)]) == 2
 
 
-def test_neighbours_found_by_blocks_are_exact(rng, monkeypatch):
+def test_neighbors_found_by_blocks_are_exact(rng, monkeypatch):
     monkeypatch.setattr(blocks, "_BLOCK_CELLS", 350)
     rows = rng.standard_normal((50, 4))
     distances = cdist(rows, rows, "sqeuclidean")
     for matrix in (rows, sparse.csr_array(rows)):
-        indices, found = nearest_neighbours(matrix, 3)
+        indices, found = nearest_neighbors(matrix, 3)
         assert_array_equal(indices, np.argsort(distances)[:, 1:4])
         assert_allclose(found, np.sort(distances)[:, 1:4])
-    assert_array_equal(nearest_neighbours(rows, 1, rows[20:])[0].ravel(), np.arange(20, 50))
+    assert_array_equal(nearest_neighbors(rows, 1, rows[20:])[0].ravel(), np.arange(20, 50))
 
 
 def test_k_means_reaches_the_inertia_of_scikit_learn(rng):
@@ -71,7 +71,7 @@ def test_k_means_reaches_the_inertia_of_scikit_learn(rng):
     )
 
 
-def test_labellings():
+def test_labelings():
     assert matched_accuracy(["a", "a", "b", "b", "c"], [7, 7, 7, 3, 3]) == 0.6
     assert_array_equal(number_by_size(np.array([5, 2, 2, 9, 9, 9, 1])), [2, 1, 1, 0, 0, 0, 3])
 

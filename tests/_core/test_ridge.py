@@ -72,13 +72,13 @@ def test_constant_features_predict_the_mean(p):
     assert_allclose(found, (Y - Y.mean(axis=0)) * N / (N - 1))
 
 
-def test_generalised_error_is_the_training_error_over_the_mean_leverage():
+def test_generalized_error_is_the_training_error_over_the_mean_leverage():
     X, Y = problem(5)
-    centred = X - X.mean(axis=0)
-    hat = 1 / N + centred @ np.linalg.solve(centred.T @ centred + ALPHA * np.eye(5), centred.T)
+    centered = X - X.mean(axis=0)
+    hat = 1 / N + centered @ np.linalg.solve(centered.T @ centered + ALPHA * np.eye(5), centered.T)
     expected = np.square(Y - hat @ Y).sum() / N / (1 - np.trace(hat) / N) ** 2
     streamed = StreamedRidge.of(joint_moments(np.asarray, X, Y), 2)
-    assert_allclose(streamed.generalised_errors(ALPHA), [expected])
+    assert_allclose(streamed.generalized_errors(ALPHA), [expected])
 
 
 def test_nystrom_on_every_row_is_the_exact_kernel_ridge():

@@ -11,23 +11,23 @@ from rmtlearn._core.partitions import matched_accuracy
 from rmtlearn.datasets import make_gaussian_mixture
 
 
-def write_tumours(path, seed=0, **options):
+def write_tumors(path, seed=0, **options):
     X, y = make_gaussian_mixture([50, 30], 9 * np.eye(2, 60), random_state=seed)
-    ids = pd.Index([f"T{row:03}" for row in range(80)], name="tumour")
+    ids = pd.Index([f"T{row:03}" for row in range(80)], name="tumor")
     pd.DataFrame(X, ids).add_prefix("gene").to_csv(path, **options)
     return y
 
 
 @pytest.mark.parametrize(("name", "separator"), [("t.csv", ","), ("t.tsv", "\t")])
 def test_a_file_gives_labels_a_summary_and_a_report(run_cli, name, separator):
-    y = write_tumours(name, sep=separator)
+    y = write_tumors(name, sep=separator)
     result = run_cli("cluster", name, "--out", "labels.csv", "--report", "report.html", "--json")
     labels, page = pd.read_csv("labels.csv"), Path("report.html").read_text(encoding="utf-8")
     facts = json.loads(result.stdout)
     assert result.exit_code == 0
     assert (facts["n_samples"], facts["n_features"], facts["n_clusters"]) == (80, 60, 2)
-    assert list(labels) == ["tumour", "cluster"]
-    assert labels["tumour"][79] == "T079"
+    assert list(labels) == ["tumor", "cluster"]
+    assert labels["tumor"][79] == "T079"
     assert list(labels["cluster"]) == list(y)
     assert page.count("data:image/png") == 4
     assert page.index("2 clusters in 80 rows") < page.index("<img") < page.index("gene0 (+")
@@ -36,8 +36,8 @@ def test_a_file_gives_labels_a_summary_and_a_report(run_cli, name, separator):
 
 
 def test_predict_labels_the_rows_of_another_file(run_cli):
-    write_tumours("old.csv")
-    y = write_tumours("new.csv", seed=1)
+    write_tumors("old.csv")
+    y = write_tumors("new.csv", seed=1)
     assert (
         run_cli("cluster", "old.csv", "-k", 2, "--predict", "new.csv", "--out", "o.csv").exit_code
         == 0
@@ -46,7 +46,7 @@ def test_predict_labels_the_rows_of_another_file(run_cli):
 
 
 def test_known_labels_are_compared_and_not_used(run_cli):
-    y = write_tumours("t.csv")
+    y = write_tumors("t.csv")
     y[:8] = 1
     pd.read_csv("t.csv").assign(kind=1000 * y).to_csv("t.csv", index=False)
     facts = json.loads(run_cli("cluster", "t.csv", "--target", "kind", "--json").stdout)
@@ -87,7 +87,7 @@ def test_golub_leukaemia_as_a_csv(run_cli, real_data):
     assert matched_accuracy(arrays["y"], pd.read_csv("labels.csv")["cluster"]) > 0.85
 
 
-def test_khan_tumours_as_r_wrote_them(run_cli, real_data):
+def test_khan_tumors_as_r_wrote_them(run_cli, real_data):
     result = run_cli(
         "cluster", real_data / "files" / "Khan_xtest.csv", "--report", "r.html", "--json"
     )

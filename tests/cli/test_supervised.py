@@ -15,7 +15,7 @@ def table():
     X, y = make_gaussian_mixture([40, 40], 4 * np.eye(2, 12), random_state=0)
     frame = pd.DataFrame(X).add_prefix("gene")
     frame.insert(0, "sample", [f"s{row:03}" for row in range(80)])
-    return frame.assign(kind=np.array(["-1", "tumour"])[y])
+    return frame.assign(kind=np.array(["-1", "tumor"])[y])
 
 
 @pytest.fixture
@@ -47,12 +47,12 @@ def test_classify_labels_the_empty_rows(method, table, run_cli, tmp_path):
         "predicted",
         "confidence",
         "probability_-1",
-        "probability_tumour",
+        "probability_tumor",
     ]
     assert out["sample"].tolist() == table["sample"][BLANK].tolist()
     assert out["predicted"].tolist() == table["kind"][BLANK].tolist()
     assert (facts["classes"], facts["n_features"], facts["n_predicted"]) == (
-        ["-1", "tumour"],
+        ["-1", "tumor"],
         12,
         4,
     )
@@ -75,7 +75,7 @@ def test_regress_fills_in_the_empty_rows(method, doses, run_cli, tmp_path):
 
 @pytest.mark.parametrize("method", ["kernel", "semi-supervised"])
 def test_with_nothing_to_predict_a_wrong_label_is_exposed(method, table, run_cli):
-    table.loc[10, "kind"] = "tumour"
+    table.loc[10, "kind"] = "tumor"
     write(table)
     facts, out = run(run_cli, "classify", "data.csv", "--target", "kind", "--method", method)
     assert len(out) == 80
@@ -125,11 +125,11 @@ def test_rows_beyond_the_assessed_sample_are_marked(doses, run_cli, monkeypatch)
     [
         (["classify", "--ignore", "kind"], [], "--target"),
         (["classify", "--target", "knid"], [], "kind"),
-        (["classify", "--target", "kind"], range(80), "no labelled row"),
+        (["classify", "--target", "kind"], range(80), "no labeled row"),
         (["classify", "--target", "kind"], range(40), "one class"),
-        (["classify", "--target", "kind", "--method", "semi-supervised"], range(40), "'tumour'"),
+        (["classify", "--target", "kind", "--method", "semi-supervised"], range(40), "'tumor'"),
         (["classify", "--target", "gene0", "--ignore", "kind"], [], "rmtlearn regress"),
-        (["regress", "--target", "kind"], [], "tumour"),
+        (["regress", "--target", "kind"], [], "tumor"),
         (["regress", "--target", "gene0", "--level", "90"], [], "between 0 and 1"),
     ],
 )

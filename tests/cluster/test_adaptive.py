@@ -90,7 +90,7 @@ def test_clusters_forced_on_noise_come_with_a_warning():
 
 
 def test_columns_in_different_units_come_with_a_warning():
-    with pytest.warns(TrustWarning, match="standardise"):
+    with pytest.warns(TrustWarning, match="standardize"):
         fit(make_blobs(90, random_state=0)[0] * [1, 1e4], 3)
 
 

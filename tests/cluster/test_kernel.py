@@ -13,7 +13,7 @@ from rmtlearn.theory.clustering import activation_coefficients
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 
-LAPLACIANS = ["centred", "unnormalised", "symmetric", "random_walk"]
+LAPLACIANS = ["centered", "unnormalized", "symmetric", "random_walk"]
 MEANS = make_gaussian_mixture([100, 100], np.outer([-2.5, 2.5], np.eye(1, 200)), random_state=0)
 SPREADS = make_gaussian_mixture([100, 100], np.zeros((2, 400)), [1, 1.8], random_state=0)
 
@@ -37,15 +37,15 @@ def test_eigenpairs_are_those_of_the_textbook_matrix(laplacian):
     kernel = np.exp(-cdist(X, X, "sqeuclidean") / 20)
     degrees, identity = kernel.sum(axis=1), np.eye(50)
     matrix = {
-        "centred": (identity - 1 / 50) @ kernel @ (identity - 1 / 50),
-        "unnormalised": np.diag(degrees) - kernel,
+        "centered": (identity - 1 / 50) @ kernel @ (identity - 1 / 50),
+        "unnormalized": np.diag(degrees) - kernel,
         "symmetric": identity - kernel / np.sqrt(np.outer(degrees, degrees)),
         "random_walk": identity - kernel / degrees[:, None],
     }[laplacian]
     spectrum = np.sort(linalg.eigvals(matrix).real)
     model = fit(X, 4, laplacian=laplacian, rescale=False)
     assert_allclose(
-        model.eigenvalues_, spectrum[:-4:-1] if laplacian == "centred" else spectrum[1:4]
+        model.eigenvalues_, spectrum[:-4:-1] if laplacian == "centered" else spectrum[1:4]
     )
     assert_allclose(matrix @ model.embedding_, model.embedding_ * model.eigenvalues_, atol=1e-10)
     assert_array_equal(fit(kernel, 4, "precomputed", laplacian=laplacian).labels_, model.labels_)

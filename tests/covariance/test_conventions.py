@@ -148,11 +148,11 @@ def test_data_that_do_not_vary_are_refused(model, shape):
 def test_methods_agree_with_the_matrix(model, shape):
     scales, new = np.geomspace(0.1, 10, shape[1]), noise(7, shape[1], seed=1)
     model = clone(model).fit((noise(*shape) + noise(shape[0], 1, seed=2)) * scales + 3)
-    inverse, centred = np.linalg.inv(model.covariance_), new - model.location_
+    inverse, centered = np.linalg.inv(model.covariance_), new - model.location_
     assert_allclose(model.get_precision(), inverse, atol=1e-9)
     assert_allclose(model.solve(new.T), inverse @ new.T)
     assert_allclose(model.solve(new[0]), inverse @ new[0])
-    assert_allclose(model.mahalanobis(new), np.sum(centred @ inverse * centred, axis=1))
+    assert_allclose(model.mahalanobis(new), np.sum(centered @ inverse * centered, axis=1))
     density = stats.multivariate_normal(model.location_, model.covariance_)
     assert model.score(new) == pytest.approx(density.logpdf(new).mean())
     with pytest.raises(ValueError, match="one row for each"):

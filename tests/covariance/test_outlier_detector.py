@@ -32,8 +32,8 @@ def test_p_values_of_new_rows_are_uniform(n_features, tail_dof):
 
 def test_a_chi_square_cut_on_the_sample_covariance_would_flag_nearly_every_new_row():
     train, test = np.split(draw(900, 200), [400])
-    centred = test - train.mean(axis=0)
-    distances = np.sum(centred @ np.linalg.inv(np.cov(train.T)) * centred, axis=1)
+    centered = test - train.mean(axis=0)
+    distances = np.sum(centered @ np.linalg.inv(np.cov(train.T)) * centered, axis=1)
     assert np.mean(distances > stats.chi2(200).isf(0.05)) > 0.99
     assert flagged(OutlierDetector().fit(train), test) < 0.08
 

@@ -25,9 +25,9 @@ def shape_error(estimate, truth=TRUTH):
 
 
 def reweighted_scatter(model, X, weight):
-    centred = X - model.location_
+    centered = X - model.location_
     weights = weight(model.mahalanobis(X) / X.shape[1])
-    return centred.T * weights @ centred.conj() / len(X), weights
+    return centered.T * weights @ centered.conj() / len(X), weights
 
 
 @both_fields
@@ -36,8 +36,8 @@ def test_left_out_distances_equal_those_from_refitting(n_features, complex_value
     X = heavy(15, np.ones(n_features), complex_valued=complex_valued)
     weights = np.random.default_rng(0).dirichlet(np.full(15, 5))
     others = WeightedScatter.of(X[1:], weights[1:])
-    centred, ridge, share = X[1:] - others.location, 0.3, 1 - weights[0]
-    matrix = centred.T * weights[1:] @ centred.conj() + ridge * np.eye(n_features)
+    centered, ridge, share = X[1:] - others.location, 0.3, 1 - weights[0]
+    matrix = centered.T * weights[1:] @ centered.conj() + ridge * np.eye(n_features)
     expected = (X[0] - others.location).conj() @ np.linalg.solve(matrix, X[0] - others.location)
     assert WeightedScatter.of(X, weights).left_out_distances(ridge)[0] == pytest.approx(expected)
     assert others.distances(X[:1], ridge / share)[0] / share == pytest.approx(expected)
@@ -103,13 +103,13 @@ def test_a_complex_covariance_is_not_conjugated():
     model = RobustCovariance().fit(train)
     assert shape_error(model.covariance_, truth) < 0.03
     assert_allclose(model.covariance_ @ model.solve(test.T), test.T)
-    real, imaginary, centred = (
+    real, imaginary, centered = (
         model.covariance_.real,
         model.covariance_.imag,
         test - model.location_,
     )
     law = stats.multivariate_normal(cov=np.block([[real, -imaginary], [imaginary, real]]) / 2)
-    expected = law.logpdf(np.hstack([centred.real, centred.imag])).mean()
+    expected = law.logpdf(np.hstack([centered.real, centered.imag])).mean()
     assert model.score(test) == pytest.approx(expected)
     with pytest.raises(ValueError, match="NaN"):
         RobustCovariance().fit(train * np.nan)

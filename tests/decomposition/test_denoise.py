@@ -90,7 +90,7 @@ def test_real_digits_come_out_cleaner(real_data, noise, most):
     assert error(SpikedPCA().fit(X).denoise(X), digits) / spread**2 < most
 
 
-def test_scaled_noise_is_removed_better_once_equalised():
+def test_scaled_noise_is_removed_better_once_equalized():
     X, signal, _ = make_spiked(column_spread=0.7, row_spread=0.5, random_state=0)
     errors = [
         error(SpikedPCA(noise=noise).fit(X).denoise(X), signal) for noise in ("auto", "white")

@@ -112,11 +112,11 @@ def test_shuffling_the_columns_of_real_data_leaves_no_component(real_data, name)
 @pytest.mark.parametrize("shape", [(120, 40), (40, 120)])
 def test_in_white_noise_it_is_ordinary_pca(shape):
     X = make_spiked(*shape, strengths=[30, 15], random_state=0)[0] + 7
-    pca, centred = SpikedPCA(noise="white").fit(X), X - X.mean(axis=0)
-    left, singular, right = np.linalg.svd(centred, full_matrices=False)
+    pca, centered = SpikedPCA(noise="white").fit(X), X - X.mean(axis=0)
+    left, singular, right = np.linalg.svd(centered, full_matrices=False)
     assert_allclose(pca.eigenvalues_, singular[: len(pca.eigenvalues_)] ** 2 / (len(X) - 1))
     assert_allclose(np.abs(pca.transform(X)), np.abs(left[:, :2] * singular[:2]), atol=1e-9)
-    rebuilt = centred @ right[:2].T @ right[:2] + X.mean(axis=0)
+    rebuilt = centered @ right[:2].T @ right[:2] + X.mean(axis=0)
     assert_allclose(pca.inverse_transform(pca.transform(X)), rebuilt)
 
 

@@ -39,8 +39,8 @@ def test_scikit_learn_conventions(estimator, check):
 
 def test_pipeline_clone_and_pickle():
     X, y = load_digits(n_class=4, return_X_y=True)
-    neighbours = KNeighborsTransformer(n_neighbors=10, mode="connectivity")
-    pipeline = make_pipeline(neighbours, CommunityDetection(4, random_state=0))
+    neighbors = KNeighborsTransformer(n_neighbors=10, mode="connectivity")
+    pipeline = make_pipeline(neighbors, CommunityDetection(4, random_state=0))
     labels = pipeline.fit_predict(X)
     assert overlap_score(y, labels) > 0.85
     np.testing.assert_array_equal(clone(pipeline).fit_predict(X), labels)
@@ -129,7 +129,7 @@ def test_l_alpha_survives_two_kinds_of_degree_that_mislead_the_bethe_hessian():
     assert overlap_score(y, fit(adjacency, 3, "bethe_hessian").labels_) < 0.7
 
 
-def test_a_neighbour_graph_gets_its_large_groups_and_not_its_clumps():
+def test_a_neighbor_graph_gets_its_large_groups_and_not_its_clumps():
     X, y = load_digits(return_X_y=True)
     graph = KNeighborsTransformer(n_neighbors=10, mode="connectivity").fit_transform(X)
     with pytest.warns(TrustWarning, match="more structure"):

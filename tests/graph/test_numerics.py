@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.graph_data import largest_component, planted_graph
 from rmtlearn.datasets import make_block_model
-from rmtlearn.graph import CommunityDetection, normalised_modularity
+from rmtlearn.graph import CommunityDetection, normalized_modularity
 from rmtlearn.graph._input import working_weights
 from rmtlearn.graph._lanczos import extreme_eigenpairs
 from rmtlearn.graph._null import _profile_edge
@@ -53,6 +53,6 @@ def test_the_modularity_operator_is_its_formula():
     d = A.sum(axis=1)
     q = d / np.sqrt(d.sum())
     expected = (A - np.outer(d, d) / d.sum()) / np.outer(q, q) ** 0.3 / np.sqrt(30)
-    operator = normalised_modularity(A, degree_exponent=0.3)
+    operator = normalized_modularity(A, degree_exponent=0.3)
     np.testing.assert_allclose(operator @ np.eye(30), expected, atol=1e-12)
     np.testing.assert_allclose(operator @ np.arange(30), expected @ np.arange(30), atol=1e-12)

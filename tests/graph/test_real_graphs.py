@@ -1,7 +1,7 @@
 import pytest
 from sklearn.metrics import adjusted_mutual_info_score
 
-from benchmarks.graph_data import labelled_graph
+from benchmarks.graph_data import labeled_graph
 from rmtlearn.graph import CommunityDetection, overlap_score
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
     ],
 )
 def test_the_benchmark_of_the_lectures(real_data, name, l_alpha, best):
-    adjacency, y = labelled_graph(real_data, name)
+    adjacency, y = labeled_graph(real_data, name)
 
     def score(**settings):
         model = CommunityDetection(len(set(y)), random_state=0, **settings)
@@ -37,7 +37,7 @@ def test_the_benchmark_of_the_lectures(real_data, name, l_alpha, best):
     [("adjnoun", 2, 0.45), ("polblogs", 2, 0.7), ("cora", 22, 0.47), ("citeseer_full", 28, 0.32)],
 )
 def test_the_count_is_found(real_data, name, most, information):
-    adjacency, y = labelled_graph(real_data, name)
+    adjacency, y = labeled_graph(real_data, name)
     model = CommunityDetection(random_state=0).fit(adjacency)
     assert model.n_communities_ <= most
     assert adjusted_mutual_info_score(y, model.labels_) > information

@@ -131,7 +131,7 @@ def test_a_first_row_of_data_is_not_lost(read, text):
         ("y 400 410 420\na .5 .2 .3 .1\nb .1 .3 .2 .4\n", ["y", "400", "410", "420"]),
     ],
 )
-def test_numbers_as_names_over_labelled_rows(read, text, names):
+def test_numbers_as_names_over_labeled_rows(read, text, names):
     assert read(text).feature_names.tolist() == names
 
 

@@ -71,7 +71,7 @@ def test_separable_data_gives_finite_coefficients(loss, n_features):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-def test_features_on_wild_scales_are_standardised(loss):
+def test_features_on_wild_scales_are_standardized(loss):
     X, y = load_breast_cancer(return_X_y=True)
     assert cross_val_score(LinearClassifier(loss), X, y, cv=3).mean() > 0.95
 
@@ -96,7 +96,7 @@ def test_noise_is_called_noise():
 
 @pytest.mark.parametrize("n_features", [20, 200])
 @pytest.mark.parametrize("loss", ["auto", "logistic"])
-def test_groups_stop_a_patient_from_being_recognised(loss, n_features):
+def test_groups_stop_a_patient_from_being_recognized(loss, n_features):
     rng, patients = np.random.default_rng(1), np.arange(80) // 4
     X = rng.standard_normal((20, n_features))[patients] + rng.normal(0, 0.1, (80, n_features))
     assert fit(X, patients % 2, loss=loss).predicted_error_ < 0.15
@@ -166,7 +166,7 @@ def test_many_rows_are_tuned_on_a_sample_and_fitted_whole(monkeypatch, tmp_path,
     test, whole = mixture([560, 560, 12], n_features, gap=2.5, seed=1), fit(X, y)
     monkeypatch.setattr(_search, "_SEARCH_ROWS", 150)
     monkeypatch.setattr(_spaces, "_MAX_KEPT_CELLS", 0)
-    monkeypatch.setattr(_spaces, "_MAX_FACTORISED_FEATURES", 50 if space == "iterative" else 500)
+    monkeypatch.setattr(_spaces, "_MAX_FACTORizED_FEATURES", 50 if space == "iterative" else 500)
     np.save(tmp_path / "X.npy", X)
     groups = n_groups and np.arange(len(y)) % n_groups
     model = fit(np.load(tmp_path / "X.npy", mmap_mode="r"), y, groups)

@@ -45,9 +45,9 @@ def test_inner_products_of_many_features_are_the_kernel(shape, settings):
 @pytest.mark.parametrize("power", [0.5, 1])
 def test_weights_have_a_power_of_the_covariance(shape, power):
     X = rows(*shape)
-    centred, covariance = X - X.mean(axis=0), np.cov(X.T, bias=True)
+    centered, covariance = X - X.mean(axis=0), np.cov(X.T, bias=True)
     metric = linalg.fractional_matrix_power(covariance, power).real
-    expected = 4 * centred @ metric @ centred.T / np.trace(metric @ covariance)
+    expected = 4 * centered @ metric @ centered.T / np.trace(metric @ covariance)
     layer = RandomFeatures(5, activation="linear", scale=2, power=power, bias=0).fit(X)
     np.testing.assert_allclose(layer.kernel(X), expected, atol=1e-6)
 

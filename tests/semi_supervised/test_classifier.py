@@ -56,7 +56,7 @@ def test_follows_scikit_learn(estimator, check):
     check(estimator)
 
 
-def test_unlabelled_rows_bring_a_weak_signal_near_the_best_possible():
+def test_unlabeled_rows_bring_a_weak_signal_near_the_best_possible():
     means = np.outer([1.7, -1.7], np.eye(300)[0])
     X, truth = make_gaussian_mixture([400, 400], means, random_state=0)
     y = keep_labels(truth, 5)
@@ -78,7 +78,7 @@ def test_clusters_that_are_not_the_classes_do_not_hurt():
 
 
 @pytest.mark.parametrize("name", ["khan_srbct", "singh_prostate", "wide/glioma"])
-def test_is_never_far_behind_the_labelled_rows_alone(real_data, name):
+def test_is_never_far_behind_the_labeled_rows_alone(real_data, name):
     data = np.load(real_data / f"{name}.npz")
     X, truth = data["X"].astype(float), data["y"].astype(int)
     rows = np.linalg.qr((X - X.mean(axis=0)).T, mode="r").T / (X - X.mean(axis=0)).std()
@@ -135,7 +135,7 @@ def test_class_prior_finds_20_rows_among_380():
     X, truth = make_gaussian_mixture([380, 20], 3 * np.eye(2, 60), random_state=0)
     y = keep_labels(truth, [19, 3])
     assert accuracy(fit(X, y, class_prior=[380, 20]), truth, y) > 0.97
-    by_labels = fit(X, y, class_prior="labelled").transduction_
+    by_labels = fit(X, y, class_prior="labeled").transduction_
     np.testing.assert_array_equal(by_labels, fit(X, y, class_prior=[19, 3]).transduction_)
     assert np.mean(fit(X, y).transduction_[truth == 1]) > 0.85
 
@@ -181,7 +181,7 @@ def test_an_offset_or_a_wild_row_is_harmless(blobs):
     assert accuracy(fit(wild, y), truth, y) > 0.9
 
 
-def test_duplicate_labelled_rows_are_flagged_unless_grouped(blobs):
+def test_duplicate_labeled_rows_are_flagged_unless_grouped(blobs):
     X, truth, y = (np.concatenate([part, part]) for part in blobs)
     with pytest.warns(TrustWarning, match="duplicate"):
         assert accuracy(fit(X, y), truth, y) > 0.95
@@ -251,17 +251,17 @@ def test_pipeline_dataframe_and_summary(blobs):
     assert pipeline.set_output(transform="pandas").fit(frame, y).score(frame, truth) > 0.9
     assert pipeline[-1].feature_names_in_[0] == "gene0"
     facts = json.loads(json.dumps(pipeline[-1].summary().to_dict()))
-    assert (facts["n_samples"], facts["n_labelled"]) == (120, 12)
+    assert (facts["n_samples"], facts["n_labeled"]) == (120, 12)
     assert sum(row["assigned"] for row in facts["class_sizes"]) == 108
 
 
 @pytest.mark.parametrize(
     ("y", "settings", "cause"),
     [
-        ([-1] * 4, {}, "No row is labelled"),
+        ([-1] * 4, {}, "No row is labeled"),
         ([1, -1, 1, -1], {}, "one class"),
-        ([0, 1, np.nan, 1], {}, "mark each unlabelled row with -1"),
-        (["a", "b", None, "a"], {}, "mark each unlabelled row with -1"),
+        ([0, 1, np.nan, 1], {}, "mark each unlabeled row with -1"),
+        (["a", "b", None, "a"], {}, "mark each unlabeled row with -1"),
         (np.array(["a", 2, -1, 2], object), {}, "mixes text"),
         ([0, 1, 1], {}, "4 rows"),
         ([0, 1, -1, -1], {"class_prior": [1, 2, 3]}, "class_prior"),

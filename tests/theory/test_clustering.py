@@ -8,7 +8,7 @@ from rmtlearn._core.activations import get_activation
 from rmtlearn._core.eigen import top_eigenpairs
 from rmtlearn._core.mixture import Mixture
 from rmtlearn._core.partitions import matched_accuracy, one_hot
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn.datasets import make_concentrated_mixture, make_gaussian_mixture
 from rmtlearn.theory import clustering as theory
 from rmtlearn.theory.clustering._resolvent import solve
@@ -77,16 +77,16 @@ def test_the_trivial_eigenvector_carries_the_traces():
     squares = np.sum(X**2, axis=1)
     roots = np.sqrt(np.exp((X @ X.T - (squares[:, None] + squares) / 2) / 2048).sum(axis=1))
     vector = roots / np.linalg.norm(roots)
-    centres, spreads = theory.trivial_eigenvector(*mixture)
-    assert_allclose([vector[y == a].mean() for a in range(3)], centres, atol=0.25 * spreads[0])
-    assert np.ptp(centres) > 2.5 * spreads[0]
+    centers, spreads = theory.trivial_eigenvector(*mixture)
+    assert_allclose([vector[y == a].mean() for a in range(3)], centers, atol=0.25 * spreads[0])
+    assert np.ptp(centers) > 2.5 * spreads[0]
     assert_allclose([vector[y == a].std() for a in range(3)], spreads, rtol=0.15)
 
 
 def test_the_resolvent_matches_that_of_simulated_noise():
     mixture = Mixture.of([100, 300], np.zeros((2, 800)), [1, 1.5])
     noise = mixture.sample(np.random.default_rng(0))[0]
-    simulated = np.mean(1 / (linalg.eigvalsh(centre_kernel(noise @ noise.T) / 800) - 6))
+    simulated = np.mean(1 / (linalg.eigvalsh(center_kernel(noise @ noise.T) / 800) - 6))
     transforms = solve(mixture, 6.0, np.full(2, -1 / 12)).transforms
     assert 2 * mixture.shares @ transforms == pytest.approx(simulated, rel=0.005)
     assert solve(mixture, 2.0, transforms) is None  # within the bulk
@@ -182,7 +182,7 @@ def test_shape_spike_when_the_kernel_is_flat():
     units = X / np.linalg.norm(X, axis=1, keepdims=True)
     kernel = (units @ units.T) ** 2 - 1 / 400
     np.fill_diagonal(kernel, 0)
-    kernel = centre_kernel(kernel)
+    kernel = center_kernel(kernel)
     values, vectors = top_eigenpairs(kernel / np.sqrt(np.sum(kernel**2) / 800), 2)
     assert spike.strength == pytest.approx(3)
     assert spike.eigenvalue == pytest.approx(values[0], rel=0.04)
@@ -230,7 +230,7 @@ def test_activation_coefficients_match_their_closed_forms(activation):
 def test_feature_kernel_approaches_its_equivalent(activation):
     mixture = [128, 128], 2 * np.eye(2, 512), [1, 1 + 4 / np.sqrt(512)]
     X, _ = make_gaussian_mixture(*mixture, random_state=0)
-    exact = centre_kernel(get_activation(activation).gram(X @ X.T / 512))
+    exact = center_kernel(get_activation(activation).gram(X @ X.T / 512))
     equivalent = theory.equivalent_feature_kernel(X, *mixture, activation=activation)
     assert operator_norm(exact - equivalent) < 0.16 * operator_norm(exact)
 
@@ -239,10 +239,10 @@ def test_ellipses_agree_with_the_closed_form():
     mixture = two_means(200, 200, 2, share=0.3)
     ellipses = theory.class_ellipses(*mixture, n_draws=15, random_state=0)
     (spike,) = theory.mean_spikes(*mixture)
-    sums = ellipses.centres[:, 0] * mixture[0]
+    sums = ellipses.centers[:, 0] * mixture[0]
     assert_allclose(np.outer(sums, sums) / 200, spike.alignment, rtol=0.06)
     assert_allclose(200 * ellipses.covariances[:, 0, 0], spike.noise_energy, rtol=0.2)
-    offsets = ellipses.outline(1, deviations=2).T - ellipses.centres[1]
+    offsets = ellipses.outline(1, deviations=2).T - ellipses.centers[1]
     assert_allclose(np.sum(offsets @ linalg.inv(ellipses.covariances[1]) * offsets, axis=1), 4)
 
 

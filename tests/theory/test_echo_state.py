@@ -58,7 +58,7 @@ def test_errors_match_a_simulated_network(kind, n_units, n_steps, noise, formula
         predictions.append(echo_state.network_errors(*reservoir, **task))
     simulated = simulate(reservoir, **task, draws=12)
     for errors in predictions:
-        assert_allclose([errors.train, errors.test], simulated, rtol=0.1, atol=1e-15)
+        assert_allclose([errors.train_error, errors.test_error], simulated, rtol=0.1, atol=1e-15)
 
 
 def test_multi_memory_errors_follow_from_the_limit_curve():
@@ -66,14 +66,16 @@ def test_multi_memory_errors_follow_from_the_limit_curve():
     curve = echo_state.haar_memory_curve(n_lags=400, **MULTI_MEMORY)
     errors = echo_state.closed_form_errors(curve, 200, **task)
     simulated = simulate(make_reservoir(200, **MULTI_MEMORY, random_state=0), **task)
-    assert_allclose([errors.train, errors.test], simulated, rtol=0.1)
+    assert_allclose([errors.train_error, errors.test_error], simulated, rtol=0.1)
 
 
 def test_a_delay_line_which_has_no_eigenbasis_is_handled():
     reservoir = 0.7 * np.eye(100, k=-1), np.eye(100)[0]
     task = next_value_task(200) | {"noise_variance": 0.01}
     errors = echo_state.network_errors(*reservoir, **task)
-    assert_allclose([errors.train, errors.test], simulate(reservoir, **task, draws=30), rtol=0.1)
+    assert_allclose(
+        [errors.train_error, errors.test_error], simulate(reservoir, **task, draws=30), rtol=0.1
+    )
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("haar", 0.02), ("wigner", 0.33)])
@@ -81,7 +83,7 @@ def test_a_symmetric_network_forgets_far_faster(kind, expected):
     X, y = make_delay_task(600, delay=2, random_state=0)
     task = {"inputs": X[:, 0], "targets": y, "n_train": 200, "n_test": 200, "noise_variance": 1e-3}
     reservoir = make_reservoir(100, 0.9, kind=kind, random_state=0)
-    predicted = echo_state.network_errors(*reservoir, **task).test
+    predicted = echo_state.network_errors(*reservoir, **task).test_error
     assert predicted == pytest.approx(simulate(reservoir, **task, draws=30)[1], rel=0.1)
     assert expected / 2 < predicted < 2 * expected
 
@@ -95,7 +97,9 @@ def test_many_noise_levels_give_what_each_gives_alone():
     ]:
         together = predict(*network, **task, noise_variance=[0.01, 1.0])
         alone = predict(*network, **task, noise_variance=1.0)
-        assert_allclose([together.train[1], together.test[1]], [alone.train, alone.test])
+        assert_allclose(
+            [together.train_error[1], together.test_error[1]], [alone.train_error, alone.test_error]
+        )
         assert_allclose(together.lag_coefficients[1], alone.lag_coefficients)
 
 
@@ -138,7 +142,9 @@ def test_outliers_add_the_predicted_error_and_call_for_noise():
     reservoir, task = make_reservoir(150, 0.9, random_state=0), next_value_task(500)
     memory, noises = echo_state.memory_matrix(*reservoir, 150), np.logspace(-8, -1, 8)
     errors = echo_state.closed_form_errors(memory, 150, **task, noise_variance=noises)
-    total = errors.test + echo_state.outlier_error(errors.lag_coefficients, rate=0.1, variance=0.01)
+    total = errors.test_error + echo_state.outlier_error(
+        errors.lag_coefficients, rate=0.1, variance=0.01
+    )
 
     def shocks(rng):
         hit = np.r_[np.zeros(WARM_UP + 500), rng.random(500) < 0.1]
@@ -147,11 +153,11 @@ def test_outliers_add_the_predicted_error_and_call_for_noise():
     for k in (1, 3):
         simulated = simulate(reservoir, **task, noise_variance=noises[k], draws=20, shocks=shocks)
         assert total[k] == pytest.approx(simulated[1], rel=0.15)
-        assert total[k] > 2 * errors.test[k]
-    assert errors.test.argmin() == 0 < total.argmin()
+        assert total[k] > 2 * errors.test_error[k]
+    assert errors.test_error.argmin() == 0 < total.argmin()
 
 
-def test_a_penalised_linear_network_is_a_ridge_on_lags():
+def test_a_penalized_linear_network_is_a_ridge_on_lags():
     weights, direction = make_reservoir(30, 0.7, kind="gaussian", random_state=0)
     X, y = make_delay_task(300, delay=2, random_state=0)
     states = make_linear_network_states(weights, direction, X[:, 0])

@@ -15,7 +15,7 @@ def signed_rows(n, mean, covariance, rng):
     return make_gaussian_mixture([n], [mean], [covariance], random_state=rng)[0]
 
 
-def minimise(loss, rows, alpha=0.0, offsets=0.0):
+def minimize(loss, rows, alpha=0.0, offsets=0.0):
     def objective(coef):
         margins = rows @ coef - offsets
         value = loss.value(margins).sum() + alpha * coef @ coef / 2
@@ -43,7 +43,7 @@ def test_law_of_each_loss_matches_simulation(loss, expected):
     rng = np.random.default_rng(0)
     solvable = SmoothedHinge(50) if loss == "hinge" else MARGIN_LOSSES[loss]
     samples = [signed_rows(1024, MEAN, VARIANCES, rng) for _ in range(8)]
-    coefs = np.array([minimise(solvable, rows, 102.4) for rows in samples])
+    coefs = np.array([minimize(solvable, rows, 102.4) for rows in samples])
     margins, spreads = coefs @ MEAN, np.sqrt(coefs**2 @ VARIANCES)
     assert margins.mean() == pytest.approx(law.margin_mean, rel=0.04)
     assert spreads.mean() == pytest.approx(law.margin_std, rel=0.04)
@@ -51,9 +51,9 @@ def test_law_of_each_loss_matches_simulation(loss, expected):
     assert np.mean(np.matmul(samples, coefs[..., None]) < 0) == pytest.approx(
         law.train_error, abs=0.007
     )
-    standardised = (coefs - law.coef_mean) / np.sqrt(law.coef_covariance)
-    assert standardised.mean() == pytest.approx(0, abs=0.07)
-    assert standardised.std() == pytest.approx(1, abs=0.05)
+    standardized = (coefs - law.coef_mean) / np.sqrt(law.coef_covariance)
+    assert standardized.mean() == pytest.approx(0, abs=0.07)
+    assert standardized.std() == pytest.approx(1, abs=0.05)
 
 
 def test_a_full_covariance_gives_the_rotated_law():
@@ -83,11 +83,11 @@ def test_logistic_regression_is_inflated_and_the_factor_recalibrates_it():
     rng, mean = np.random.default_rng(0), np.full(100, 0.1)
     law = erm.classifier_law(600, mean, loss="logistic")
     logistic = MARGIN_LOSSES["logistic"]
-    coefs = np.array([minimise(logistic, signed_rows(600, mean, 1, rng)) for _ in range(40)])
+    coefs = np.array([minimize(logistic, signed_rows(600, mean, 1, rng)) for _ in range(40)])
     assert law.inflation == pytest.approx(1.50, abs=0.01)
     assert np.mean(coefs / (2 * mean)) == pytest.approx(law.inflation, abs=0.07)
     margins = np.concatenate([signed_rows(1000, mean, 1, rng) @ coef for coef in coefs])
-    assert minimise(logistic, margins[:, None]) == pytest.approx(law.log_odds_factor, rel=0.05)
+    assert minimize(logistic, margins[:, None]) == pytest.approx(law.log_odds_factor, rel=0.05)
 
 
 def test_no_signal_gives_a_coin_toss():
@@ -108,7 +108,7 @@ def test_sets_are_separable_above_the_threshold_only(factor, separable):
 
 @pytest.mark.parametrize(("loss", "n"), [("logistic", 300), ("hinge", 300), ("square", 100)])
 def test_a_perfect_fit_without_a_ridge_is_refused(loss, n):
-    with pytest.raises(ValueError, match="no unique minimiser"):
+    with pytest.raises(ValueError, match="no unique minimizer"):
         erm.classifier_law(n, np.full(100, 0.1), loss=loss)
 
 
@@ -150,14 +150,14 @@ def test_huber_risk_matches_simulation(delta, expected):
     risk = erm.huber_risk(0.3, np.outer([1] * 9 + [5], quantiles), delta=delta)
     assert risk == pytest.approx(expected, rel=0.005)
     runs = [make_contaminated_regression(400, 120, random_state=seed) for seed in range(30)]
-    misses = [minimise(Huber(delta), X, offsets=y - X @ coef) for X, y, coef in runs]
+    misses = [minimize(Huber(delta), X, offsets=y - X @ coef) for X, y, coef in runs]
     assert np.square(misses).sum(axis=1).mean() == pytest.approx(risk, rel=0.1)
 
 
 def test_huber_risk_with_student_noise():
     rng = np.random.default_rng(0)
     misses = [
-        minimise(Huber(1.345), rng.standard_normal((300, 150)), offsets=rng.standard_t(3, 300))
+        minimize(Huber(1.345), rng.standard_normal((300, 150)), offsets=rng.standard_t(3, 300))
         for _ in range(30)
     ]
     risk = erm.huber_risk(0.5, stats.t(3))

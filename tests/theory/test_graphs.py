@@ -5,7 +5,7 @@ from scipy.sparse.linalg import eigsh
 
 from rmtlearn._core.partitions import matched_accuracy
 from rmtlearn.datasets import make_block_model
-from rmtlearn.graph import normalised_modularity
+from rmtlearn.graph import normalized_modularity
 from rmtlearn.theory import graphs
 
 TWO_VALUES = [0.1, 0.1, 0.1, 0.5]
@@ -28,7 +28,7 @@ def test_equal_propensities_give_the_semicircle(exponent):
 @pytest.mark.parametrize(("law", "exponent"), [([0.4, 0.9], 1), ([0.3, 0.5, 0.8, 0.8], 0)])
 def test_density_and_edge_match_a_simulation(law, exponent):
     adjacency, _ = make_block_model([800], [[1]], np.resize(law, 800), random_state=0)
-    matrix = normalised_modularity(adjacency, degree_exponent=exponent) @ np.eye(800)
+    matrix = normalized_modularity(adjacency, degree_exponent=exponent) @ np.eye(800)
     eigenvalues = np.linalg.eigvalsh(matrix)
     edge = graphs.spectrum_edge(law, degree_exponent=exponent)
     points = np.linspace(-edge, edge, 400)
@@ -79,7 +79,7 @@ def test_outlier_and_rate_match_a_simulation(sign, exponent):
     n, contrast = 2000, sign * 3 * (2 * np.eye(2) - 1)
     q = np.random.default_rng(0).permutation(UNIFORM)
     adjacency, y = make_block_model([1000, 1000], 1 + contrast / n**0.5, q, random_state=0)
-    matrix = normalised_modularity(adjacency, degree_exponent=exponent)
+    matrix = normalized_modularity(adjacency, degree_exponent=exponent)
     value, vector = eigsh(matrix, 1, v0=q**2, tol=1e-4)
     model = {"propensities": q, "degree_exponent": exponent}
     assert value == pytest.approx(graphs.outliers([1, 1], contrast, **model), rel=0.025)

@@ -9,7 +9,7 @@ from rmtlearn._core.noise_edge import tracy_widom_cdf
 from rmtlearn.datasets import make_correlated_noise, make_square_noise
 from rmtlearn.theory import (
     circular_law,
-    generalised_marchenko_pastur,
+    generalized_marchenko_pastur,
     marchenko_pastur,
     semicircle,
     tracy_widom,
@@ -21,9 +21,9 @@ LAWS = {
     "wide": marchenko_pastur(3, variance=2),
     "semicircle": semicircle(),
     "tracy-widom": tracy_widom(),
-    "three bulks": generalised_marchenko_pastur(0.1, [1, 3, 7]),
-    "wide mixture": generalised_marchenko_pastur(2, [1, 30], weights=[9, 1]),
-    "singular": generalised_marchenko_pastur(0.5, [0, 1, 2]),
+    "three bulks": generalized_marchenko_pastur(0.1, [1, 3, 7]),
+    "wide mixture": generalized_marchenko_pastur(2, [1, 30], weights=[9, 1]),
+    "singular": generalized_marchenko_pastur(0.5, [0, 1, 2]),
 }
 every_law = pytest.mark.parametrize("law", LAWS.values(), ids=LAWS)
 
@@ -142,14 +142,14 @@ def test_tracy_widom_transform_is_right_near_the_real_line():
 
 @pytest.mark.parametrize("ratio", [0.3, 1, 2.5])
 def test_one_population_eigenvalue_gives_marchenko_pastur(ratio):
-    law, plain = generalised_marchenko_pastur(ratio, [2, 2]), marchenko_pastur(ratio, variance=2)
+    law, plain = generalized_marchenko_pastur(ratio, [2, 2]), marchenko_pastur(ratio, variance=2)
     x = np.linspace(0.01, 14, 30)
     assert_allclose(law.intervals, plain.intervals, atol=1e-9)
     assert_allclose(law.cdf(x), plain.cdf(x), atol=1e-9)
     assert_allclose(law.pdf(x), plain.pdf(x), atol=1e-9)
 
 
-def test_correlated_noise_follows_the_generalised_law():
+def test_correlated_noise_follows_the_generalized_law():
     law = LAWS["three bulks"]
     assert_allclose(law.intervals, [[0.6, 1.285], [1.936, 3.999], [4.928, 9.984]], atol=1e-3)
     assert_allclose(law.pdf([1, 3, 7]), [0.55730, 0.19644, 0.08514], atol=1e-5)
@@ -158,7 +158,7 @@ def test_correlated_noise_follows_the_generalised_law():
 
 
 def test_close_population_eigenvalues_share_one_bulk():
-    assert len(generalised_marchenko_pastur(0.5, np.linspace(1, 3, 2000)).intervals) == 1
+    assert len(generalized_marchenko_pastur(0.5, np.linspace(1, 3, 2000)).intervals) == 1
 
 
 @pytest.mark.parametrize(
@@ -166,8 +166,8 @@ def test_close_population_eigenvalues_share_one_bulk():
     [
         (lambda: marchenko_pastur(0), "ratio"),
         (lambda: marchenko_pastur(1, variance=-1), "variance"),
-        (lambda: generalised_marchenko_pastur(1, [1, -1]), "negative"),
-        (lambda: generalised_marchenko_pastur(1, [1, 2], weights=[1]), "same length"),
+        (lambda: generalized_marchenko_pastur(1, [1, -1]), "negative"),
+        (lambda: generalized_marchenko_pastur(1, [1, 2], weights=[1]), "same length"),
     ],
 )
 def test_bad_parameters_are_named(call, cause):

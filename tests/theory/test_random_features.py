@@ -11,7 +11,7 @@ PAIR = np.array([[0.9, -0.3, 0.5], [0.4, 0.8, 1.1]])
 
 
 def prepared(X, y, digits=None):
-    """Shuffled and centred rows, of mean squared norm 1."""
+    """Shuffled and centered rows, of mean squared norm 1."""
     rows = np.flatnonzero(np.isin(y, digits)) if digits else np.arange(len(y))
     rows = np.random.default_rng(0).permutation(rows)
     X = X[rows] - X[rows].mean(axis=0)
@@ -185,7 +185,7 @@ def test_the_variance_can_dominate_the_test_error(mnist):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: theory.quadratic_kernel(PAIR, moments=(1, 0, 0.5)), "No centred law"),
+        (lambda: theory.quadratic_kernel(PAIR, moments=(1, 0, 0.5)), "No centered law"),
         (lambda: theory.resolvent(np.eye(2), 1.0, n_components=2), "z must be"),
         (lambda: theory.resolvent(PAIR, -1.0, n_components=2), "square"),
         (lambda: theory.spectral_density([0], [1], n_components=2), "positive"),

@@ -16,12 +16,12 @@ THREE_CLASSES = ([180] * 3, 4 * np.eye(3, P), None), [40, 30, 20]
 
 
 def draws(setting, count):
-    (sizes, means, covariances), n_labelled = setting
+    (sizes, means, covariances), n_labeled = setting
     pooled = Mixture.of(count * np.array(sizes), means, covariances)
     X, truth = pooled.sample(np.random.default_rng(0))
     truth = truth[::count]
     place = np.arange(len(truth)) - np.searchsorted(truth, truth)
-    y = np.where(place < np.array(n_labelled)[truth], truth, -1)
+    y = np.where(place < np.array(n_labeled)[truth], truth, -1)
     return [X[start::count] for start in range(count)], y, truth[y == -1]
 
 
@@ -36,7 +36,7 @@ def leads(law):
 
 def assert_law_holds(setting, sample, **options):
     tables, y, truth = sample
-    law = score_law(*setting[0], n_labelled=setting[1], **options)
+    law = score_law(*setting[0], n_labeled=setting[1], **options)
     scores = P * np.array([laplacian_scores(X, y, **options)[y == -1] for X in tables])
     lead = scores[..., 1] - scores[..., 0]
     for group, (mean, spread) in enumerate(zip(*leads(law), strict=True)):
@@ -57,7 +57,7 @@ def assert_law_holds(setting, sample, **options):
 )
 def test_law_has_its_known_values(setting, kernel, beta, means, spreads, accuracy):
     exponent = beta / np.sqrt(P)
-    law = score_law(*setting[0], n_labelled=setting[1], kernel=kernel, degree_exponent=exponent)
+    law = score_law(*setting[0], n_labeled=setting[1], kernel=kernel, degree_exponent=exponent)
     np.testing.assert_allclose(leads(law), [means, spreads], atol=0.06)
     assert law.accuracy == pytest.approx(accuracy, abs=1e-3)
 
@@ -74,7 +74,7 @@ def test_law_matches_classes_with_different_spreads(kernel):
 
 def test_law_gives_the_accuracy_of_three_classes():
     tables, y, truth = draws(THREE_CLASSES, 6)
-    law = score_law(*THREE_CLASSES[0], n_labelled=THREE_CLASSES[1])
+    law = score_law(*THREE_CLASSES[0], n_labeled=THREE_CLASSES[1])
     guesses = np.array([laplacian_scores(X, y)[y == -1].argmax(axis=1) for X in tables])
     simulated = [np.mean(guesses[:, truth == group] == group) for group in range(3)]
     np.testing.assert_allclose(simulated, law.class_accuracies, atol=0.035)
@@ -82,7 +82,7 @@ def test_law_gives_the_accuracy_of_three_classes():
 
 def test_label_propagation_gives_every_row_to_one_class(different_means):
     (X, *_), y, _ = different_means
-    law = score_law(*DIFFERENT_MEANS[0], n_labelled=[48, 16], degree_exponent=1)
+    law = score_law(*DIFFERENT_MEANS[0], n_labeled=[48, 16], degree_exponent=1)
     scores = P * laplacian_scores(X, y, degree_exponent=1)[y == -1]
     np.testing.assert_allclose(law.class_accuracies, [1, 0], atol=1e-6)
     assert not scores.argmax(axis=1).any()
@@ -91,12 +91,12 @@ def test_label_propagation_gives_every_row_to_one_class(different_means):
 
 def test_raw_scores_are_the_shares_of_the_labels(different_means):
     (X, *_), y, _ = different_means
-    raw = laplacian_scores(X, y, normalise=False)[y == -1]
+    raw = laplacian_scores(X, y, normalize=False)[y == -1]
     np.testing.assert_allclose(raw.mean(axis=0), [0.75, 0.25], atol=0.02)
     assert not raw.argmax(axis=1).any()
 
 
-@pytest.mark.parametrize("n_labelled", [[5], [0, 5], [5, 21], [20, 20], [2.5, 3]])
-def test_impossible_label_counts_are_refused(n_labelled):
-    with pytest.raises(ValueError, match="n_labelled"):
-        score_law([20, 20], np.eye(2, 10), n_labelled=n_labelled)
+@pytest.mark.parametrize("n_labeled", [[5], [0, 5], [5, 21], [20, 20], [2.5, 3]])
+def test_impossible_label_counts_are_refused(n_labeled):
+    with pytest.raises(ValueError, match="n_labeled"):
+        score_law([20, 20], np.eye(2, 10), n_labeled=n_labeled)

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from rmtlearn._core.eigen import PrincipalAxes, top_eigenpairs
 from rmtlearn.datasets import make_correlated_noise, make_spiked, make_spiked_wishart
-from rmtlearn.theory import generalised_marchenko_pastur, spectra
+from rmtlearn.theory import generalized_marchenko_pastur, spectra
 
 MODELS = ["covariance", "information", "additive"]
 
@@ -57,9 +57,9 @@ def test_the_largest_eigenvalue_of_noise_follows_tracy_widom():
 
 
 @pytest.mark.parametrize("z", [-0.3, 2 + 1j])
-def test_one_class_gives_the_generalised_law(z):
+def test_one_class_gives_the_generalized_law(z):
     equivalent = spectra.deterministic_equivalent([np.diag([1.0, 3, 7] * 10)], [20], z=z)
-    law = generalised_marchenko_pastur(1.5, [1, 3, 7])
+    law = generalized_marchenko_pastur(1.5, [1, 3, 7])
     assert equivalent.stieltjes == pytest.approx(law.stieltjes(z))
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import toeplitz
 
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.ridge import RidgeSystem
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.theory.svm import ScoreLaw, score_law
@@ -73,7 +73,7 @@ def test_a_kernel_can_be_given_by_its_derivatives():
     assert_allclose(default.deviations, given.deviations, rtol=1e-6)
 
 
-def test_gamma_only_rescales_and_the_sign_favours_the_larger_class():
+def test_gamma_only_rescales_and_the_sign_favors_the_larger_class():
     gammas = (0.01, 1, 100)
     for gamma, scores in zip(
         gammas, simulated_scores(*SETTINGS["means"], gaussian, gammas, 4), strict=True

@@ -15,7 +15,7 @@ from scipy import special
 
 from rmtlearn._core.typing import Array
 
-# A name, a name with its parameters such as ("leaky_relu", 0.1), or a vectorised function.
+# A name, a name with its parameters such as ("leaky_relu", 0.1), or a vectorized function.
 ActivationLike: TypeAlias = "str | tuple[Any, ...] | Callable[[Array], Array] | Activation"
 
 # Enough for an error of 1e-9 with a smooth σ, and 1e-4 with a kink.

@@ -45,24 +45,24 @@ def row_slices(n_rows: int, width: int) -> Iterator[slice]:
 
 
 def reduce_rows(
-    summarise: Callable[..., _Result],
+    summarize: Callable[..., _Result],
     merge: Callable[[_Result, _Result], _Result],
     X: Matrix,
     *aligned: Matrix,
     width: int = 0,
 ) -> _Result:
-    """Apply `summarise(X_block, *aligned_blocks)` to every row block, and merge in row order.
+    """Apply `summarize(X_block, *aligned_blocks)` to every row block, and merge in row order.
 
-    `width` is the number of columns that `summarise` builds, where that exceeds those of X. The
+    `width` is the number of columns that `summarize` builds, where that exceeds those of X. The
     `aligned` arrays are in memory.
     """
     width = max(X.shape[1], width)
     if not is_lazy(X):
-        return _reduce(summarise, merge, width, X, *aligned, pulse=Pulse())
+        return _reduce(summarize, merge, width, X, *aligned, pulse=Pulse())
 
     from rmtlearn._core.lazy import reduce_strips
 
-    of_strip = functools.partial(_reduce, summarise, merge, width)
+    of_strip = functools.partial(_reduce, summarize, merge, width)
     # A chunk with fewer rows than columns can be smaller than its summary.
     least = min(width, _block_rows(width))
     return reduce_strips(of_strip, merge, with_known_shape(X), *aligned, least=least)
@@ -116,13 +116,13 @@ def _blocks(
 
 
 def _reduce(
-    summarise: Callable[..., _Result],
+    summarize: Callable[..., _Result],
     merge: Callable[[_Result, _Result], _Result],
     width: int,
     *arrays: Matrix,
     pulse: Pulse | None = None,
 ) -> _Result:
-    parts = (summarise(*blocks) for _, blocks in _blocks(arrays, width, pulse))
+    parts = (summarize(*blocks) for _, blocks in _blocks(arrays, width, pulse))
     return functools.reduce(merge, parts)
 
 

@@ -31,12 +31,12 @@ class Calibration:
         n, k = scores.shape
         sizes = np.bincount(labels, minlength=k)
         log_shares = np.log(np.maximum(sizes, 0.5) / n)
-        centre = scores.mean(axis=0, dtype=float)
-        spread = np.std(scores - centre) or 1.0
+        center = scores.mean(axis=0, dtype=float)
+        spread = np.std(scores - center) or 1.0
         slope, offsets, loss = _fit_softmax(
-            (scores - centre) / spread, _soft_targets(labels, k), log_shares
+            (scores - center) / spread, _soft_targets(labels, k), log_shares
         )
-        offsets = offsets - slope / spread * centre + (0 if balanced else log_shares)
+        offsets = offsets - slope / spread * center + (0 if balanced else log_shares)
         return cls(slope / spread, offsets, loss / n)
 
     def logits(self, scores: Array) -> Array:
@@ -49,7 +49,7 @@ class Calibration:
 def without_mean_shift(predictions: Array, targets: Array, groups: Array | None = None) -> Array:
     """Put back the mean target that a least-squares refit lost with the rows left out.
 
-    Leaving a row out moves the mean against it. A heavily penalised fit is little but that mean,
+    Leaving a row out moves the mean against it. A heavily penalized fit is little but that mean,
     so its scores, once rescaled, would look worse than chance.
     """
     lost = group_sums(targets - targets.mean(axis=0), groups)

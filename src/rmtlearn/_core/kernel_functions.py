@@ -7,7 +7,7 @@ import numpy as np
 
 from rmtlearn._core.typing import Array
 
-# A vectorised function, or its value and first two derivatives at the point of concentration.
+# A vectorized function, or its value and first two derivatives at the point of concentration.
 KernelFunction: TypeAlias = Callable[[Array], Array] | Sequence[float]
 
 # Balances the error of a central difference against rounding, for about seven correct digits.

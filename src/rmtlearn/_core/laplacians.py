@@ -1,4 +1,4 @@
-"""The normalised Laplacian of a dense kernel matrix."""
+"""The normalized Laplacian of a dense kernel matrix."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ def degrees_of(kernel: Array) -> Array:
     degrees = kernel.sum(axis=1)
     if degrees.min() <= 0:
         raise ValueError(
-            "A Laplacian needs a kernel whose rows have positive sums; use the centred kernel."
+            "A Laplacian needs a kernel whose rows have positive sums; use the centered kernel."
         )
     return degrees
 

@@ -23,10 +23,10 @@ _UNFINISHED_STATES = ("waiting", "no-worker", "queued", "processing")
 
 
 def reduce_strips(
-    summarise: Callable[..., Any], merge: Callable[..., Any], X: Matrix, *aligned: Array, least: int
+    summarize: Callable[..., Any], merge: Callable[..., Any], X: Matrix, *aligned: Array, least: int
 ) -> Any:
-    """Summarise every strip, and merge in row order. Thin chunks are joined up to `least` rows."""
-    tasks = list(_tasks(summarise, _strips(X, least=least), aligned))
+    """Summarize every strip, and merge in row order. Thin chunks are joined up to `least` rows."""
+    tasks = list(_tasks(summarize, _strips(X, least=least), aligned))
     # In pairs, so that about log₂(strips) partial results wait at once: each may be p × p.
     while len(tasks) > 1:
         merged = list(map(dask.delayed(merge), tasks[::2], tasks[1::2]))

@@ -36,11 +36,11 @@ class Loss(ABC):
 
     @abstractmethod
     def prox(self, point: Array, step: float) -> Array:
-        """The t that minimises step · ℓ(t) + (t − point)²/2."""
+        """The t that minimizes step · ℓ(t) + (t − point)²/2."""
 
     @property
     def smoothed(self) -> "Loss":
-        """What Newton's method minimises: ℓ itself, unless it has no curvature."""
+        """What Newton's method minimizes: ℓ itself, unless it has no curvature."""
         return self
 
 

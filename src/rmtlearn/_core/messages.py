@@ -58,7 +58,7 @@ def collect_cautions() -> Iterator[list[str]]:
 
 
 def narrated(fit: _Fit) -> _Fit:
-    """Make a `fit` honour `verbose`, and keep its cautions in `_cautions` for the summary."""
+    """Make a `fit` honor `verbose`, and keep its cautions in `_cautions` for the summary."""
 
     @functools.wraps(fit)
     def narrated_fit(self: Any, *args: Any, **kwargs: Any) -> Any:

@@ -12,9 +12,9 @@ from rmtlearn._core.typing import Array, Matrix
 
 @dataclass(frozen=True)
 class Moments:
-    """The count, mean and centred scatter Σ(x − mean)(x − mean)ᵀ of some rows, or its diagonal.
+    """The count, mean and centered scatter Σ(x − mean)(x − mean)ᵀ of some rows, or its diagonal.
 
-    Adding two gives the moments of all their rows (Chan, Golub and LeVeque, 1983). Each is centred
+    Adding two gives the moments of all their rows (Chan, Golub and LeVeque, 1983). Each is centered
     on its own mean, so the sum stays accurate when the mean dwarfs the spread.
     """
 
@@ -26,10 +26,10 @@ class Moments:
     def of(cls, block: Matrix, *, diagonal: bool = False) -> "Moments":
         rows = dense(block)
         # Measuring from a row first makes the scatter of a constant column exactly zero.
-        centred = rows - rows[0]
-        offset = centred.mean(axis=0)
-        centred -= offset
-        scatter = np.einsum("ij,ij->j", centred, centred) if diagonal else centred.T @ centred
+        centered = rows - rows[0]
+        offset = centered.mean(axis=0)
+        centered -= offset
+        scatter = np.einsum("ij,ij->j", centered, centered) if diagonal else centered.T @ centered
         return cls(len(rows), rows[0] + offset, scatter)
 
     def __add__(self, other: "Moments") -> "Moments":

@@ -36,7 +36,7 @@ def tracy_widom_threshold(significance: float) -> float:
 
 
 def largest_eigenvalue_law(n: Array | float, p: Array | float) -> tuple[Array, Array]:
-    """The centre and scale that make the top eigenvalue of ZᵀZ a Tracy–Widom variable.
+    """The center and scale that make the top eigenvalue of ZᵀZ a Tracy–Widom variable.
 
     Z is n × p white noise of variance 1. The halves are Ma's (2012) correction for small sizes.
     """
@@ -51,14 +51,14 @@ def count_spikes(
 
     Each is tested against noise that has the energy left after those before it. `eigenvalues`
     descend, and may be only the first few; `total` is the sum of all. Y has n degrees of freedom
-    (one fewer than its rows, if centred) and p columns. If every one passes, the edge is the last.
+    (one fewer than its rows, if centered) and p columns. If every one passes, the edge is the last.
     """
     tested = eigenvalues[: max(min(n, p) - 1, 0)].astype(np.float64)
     if not len(tested):
         return 0, float(total)
     before = np.arange(len(tested))
     variance = np.maximum(total - np.cumsum(tested) + tested, 0) / (n - before) / (p - before)
-    centre, scale = largest_eigenvalue_law(n - before, p - before)
-    edges = variance * (centre + scale * tracy_widom_threshold(significance))
+    center, scale = largest_eigenvalue_law(n - before, p - before)
+    edges = variance * (center + scale * tracy_widom_threshold(significance))
     count = int(np.argmin(np.append(tested > edges, False)))
     return count, float(edges[min(count, len(edges) - 1)])

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from rmtlearn._core.blocks import map_rows
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.typing import Array, Matrix
 
 _Distances = Callable[[Matrix, Matrix | None], Array]
@@ -17,7 +17,7 @@ _Distances = Callable[[Matrix, Matrix | None], Array]
 def gaussian_kernel(
     rows: Matrix, others: Matrix | None, gamma: float, distances: _Distances = squared_distances
 ) -> Array:
-    """exp(−gamma·‖row − other‖²) for float rows, built in one array. Centre dense rows first."""
+    """exp(−gamma·‖row − other‖²) for float rows, built in one array. Center dense rows first."""
     kernel = distances(rows, others)
     kernel *= -gamma
     return np.exp(kernel, out=kernel)

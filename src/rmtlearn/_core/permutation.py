@@ -30,7 +30,7 @@ def permutation_p_value(
     """The share of orders of the targets (n, k) that some ridge on some path fits as well.
 
     The kernels must have been chosen without the targets. The statistic is tr(YᵀHY), H being the
-    hat matrix; each is standardised over the orders, and the largest counts.
+    hat matrix; each is standardized over the orders, and the largest counts.
     """
     values, sources = _shuffles(targets, groups, rng)
     # The cube root evens out the tails, or a statistic of few degrees of freedom drowns the others.

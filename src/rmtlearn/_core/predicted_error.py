@@ -54,9 +54,9 @@ def rate_interval(
         mixed = wrong.any() and not wrong.all() and variance
         trials = np.clip(counted * (1 - counted) / variance if mixed else 0, by_group, trials)
     pull = special.ndtri(_TAILS[1]) ** 2 * _DEPENDENCE / trials
-    centres = (np.sort([rate, counted]) + pull / 2) / (1 + pull)
-    halves = np.sqrt(centres * (1 - centres) * pull / (1 + pull))
-    return float(max(centres[0] - halves[0], 0)), float(min(centres[1] + halves[1], 1))
+    centers = (np.sort([rate, counted]) + pull / 2) / (1 + pull)
+    halves = np.sqrt(centers * (1 - centers) * pull / (1 + pull))
+    return float(max(centers[0] - halves[0], 0)), float(min(centers[1] + halves[1], 1))
 
 
 def mean_loss_interval(
@@ -106,9 +106,9 @@ def _judge_values(predictions: Array, targets: Array) -> tuple[Array, Array]:
 
 def _judge_scores(scores: Array, targets: Array) -> tuple[Array, Array]:
     """Each row's squared loss and mistake, once the scores are scaled to fit the targets."""
-    centred = scores - scores.mean(axis=0)
-    slope = max(np.vdot(centred, targets), 0) / (np.vdot(centred, centred) or 1)
-    fitted = targets.mean(axis=0) + slope * centred
+    centered = scores - scores.mean(axis=0)
+    slope = max(np.vdot(centered, targets), 0) / (np.vdot(centered, centered) or 1)
+    fitted = targets.mean(axis=0) + slope * centered
     return np.square(targets - fitted).sum(axis=1), fitted.argmax(axis=1) != targets.argmax(axis=1)
 
 

@@ -1,6 +1,6 @@
 """Ridge regression with a free intercept, and its exact leave-one-out residuals.
 
-All forms minimise ‖Y − ΦB − intercept‖² + alpha·‖B‖² for targets Y of shape (n, k). With M the
+All forms minimize ‖Y − ΦB − intercept‖² + alpha·‖B‖² for targets Y of shape (n, k). With M the
 matrix that turns targets into residuals, a refit without the rows G misses them by M_GG⁻¹(MY)_G.
 `groups` numbers each row's group from 0; None leaves out one row at a time.
 """
@@ -22,7 +22,7 @@ from rmtlearn._core.typing import Array
 class RidgePath:
     """Every ridge from one eigendecomposition, in the precision of the input.
 
-    `eigenvalues` (descending) and `vectors` (n, rank) are those of the doubly centred kernel,
+    `eigenvalues` (descending) and `vectors` (n, rank) are those of the doubly centered kernel,
     without the constant vector. Each further ridge costs n·rank·k.
     """
 
@@ -31,29 +31,31 @@ class RidgePath:
 
     @classmethod
     def of_kernel(cls, kernel: Array) -> "RidgePath":
-        """From a positive semi-definite n × n kernel, centred or not."""
-        centred = centre_kernel(kernel)
+        """From a positive semi-definite n × n kernel, centered or not."""
+        centered = center_kernel(kernel)
         # This gives the constant vector the one negative eigenvalue, so that it can be dropped.
-        centred -= (np.trace(centred) / len(kernel) or 1) / len(kernel)
-        values, vectors = linalg.eigh(centred.T, driver="evd", overwrite_a=True, check_finite=False)
+        centered -= (np.trace(centered) / len(kernel) or 1) / len(kernel)
+        values, vectors = linalg.eigh(
+            centered.T, driver="evd", overwrite_a=True, check_finite=False
+        )
         return cls(np.maximum(values[:0:-1], 0), np.ascontiguousarray(vectors[:, :0:-1]))
 
     @classmethod
     def of_features(cls, features: Array) -> "RidgePath":
-        """From dense float features, centred or not, through the smaller Gram matrix."""
-        centred = features - features.mean(axis=0)
-        if centred.shape[1] >= len(centred) - 1:
-            return cls.of_kernel(centred @ centred.T)
-        axes = PrincipalAxes.of(centred)
+        """From dense float features, centered or not, through the smaller Gram matrix."""
+        centered = features - features.mean(axis=0)
+        if centered.shape[1] >= len(centered) - 1:
+            return cls.of_kernel(centered @ centered.T)
+        axes = PrincipalAxes.of(centered)
         return cls(axes.eigenvalues, axes.left)
 
     @property
     def trace(self) -> float:
-        """The trace of the centred kernel: the natural unit of a ridge."""
+        """The trace of the centered kernel: the natural unit of a ridge."""
         return float(self.eigenvalues.sum())
 
     def dual_coef(self, targets: Array, alpha: float) -> Array:
-        """A, (n, k), with B = ΦᵀA for centred Φ. The intercept makes the fit meet the means."""
+        """A, (n, k), with B = ΦᵀA for centered Φ. The intercept makes the fit meet the means."""
         dual = self.vectors @ (self._project(targets) / (self.eigenvalues + alpha)[:, None])
         return dual - dual.mean(axis=0)  # zero but for rounding, which a mean of Φ would magnify
 
@@ -142,12 +144,12 @@ class RidgeSystem:
         return _grams(self._inverse_factor.T[rows]) - intercept_part
 
 
-def centre_kernel(kernel: Array) -> Array:
+def center_kernel(kernel: Array) -> Array:
     """A new array: the symmetric kernel of the same features, less their mean."""
     means = kernel.mean(axis=0)
-    centred = kernel - means
-    centred -= (means - means.mean())[:, None]
-    return centred
+    centered = kernel - means
+    centered -= (means - means.mean())[:, None]
+    return centered
 
 
 def leave_out(residuals: Array, hat_factor: Array, groups: Array | None = None) -> Array:

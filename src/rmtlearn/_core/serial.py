@@ -1,4 +1,4 @@
-"""Rows that depend on their neighbours, as in a time series: leaving out one at a time flatters."""
+"""Rows that depend on their neighbors, as in a time series: leaving out one at a time flatters."""
 
 import numpy as np
 
@@ -25,8 +25,8 @@ def is_sorted(targets: Array) -> bool:
 def needs_runs(targets: Array, alone: Array, in_runs: Array) -> bool:
     """Whether to leave rows out in runs, given the predictions made each way; warns if so.
 
-    A flexible model interpolates a row from its neighbours, which hides their correlation from the
-    leave-one-out residuals. It shows once the neighbours are left out too.
+    A flexible model interpolates a row from its neighbors, which hides their correlation from the
+    leave-one-out residuals. It shows once the neighbors are left out too.
     """
     correlation = _correlation(targets - in_runs)
     flattered = np.square(targets - in_runs).sum() > _FLATTERY * np.square(targets - alone).sum()
@@ -52,6 +52,6 @@ def caution_if_serial(residuals: Array) -> None:
 
 def _correlation(residuals: Array) -> float:
     """The correlation of consecutive rows, or 0 if it is too weak to matter or to be sure of."""
-    centred = residuals - residuals.mean(axis=0)
-    correlation = float(np.vdot(centred[1:], centred[:-1]) / (np.vdot(centred, centred) or 1))
+    centered = residuals - residuals.mean(axis=0)
+    correlation = float(np.vdot(centered[1:], centered[:-1]) / (np.vdot(centered, centered) or 1))
     return correlation if correlation > max(_CORRELATED, 4 / np.sqrt(len(residuals))) else 0.0

@@ -18,7 +18,7 @@ from rmtlearn._core.typing import Array
 
 # A window's width is this over ∛n, which balances its blur against its noise.
 _WIDTH = 0.8
-# Window centres are this many widths apart, so that each eigenvalue counts in one or two.
+# Window centers are this many widths apart, so that each eigenvalue counts in one or two.
 _SPACING = 1.5
 # The steps around an eigenvalue that get a window: leaving out a large row lowers it.
 _REACH = (-1, 0, 1, 2)
@@ -83,7 +83,7 @@ class Windows:
     def held_out_sums(self, leverages: Array, weights: Array) -> Array:
         """Sum over some rows what `shrink` needs of them. Sums of separate rows add up.
 
-        `leverages[i, j]` is wᵢ/(1 − wᵢ) · |vⱼᴴyᵢ|²/λⱼ for rows centred on their weighted mean.
+        `leverages[i, j]` is wᵢ/(1 − wᵢ) · |vⱼᴴyᵢ|²/λⱼ for rows centered on their weighted mean.
         The `weights` of all rows sum to 1.
         """
         points = self.poles - self.offset

@@ -53,7 +53,7 @@ class StreamedRidge:
         coefficients = self.axes @ (self._projected() / (self.eigenvalues + alpha)[:, None])
         return coefficients, mean[width:] - mean[:width] @ coefficients
 
-    def generalised_errors(self, alphas: ArrayLike) -> Array:
+    def generalized_errors(self, alphas: ArrayLike) -> Array:
         """For each ridge, the leave-one-out squared error of a row if all had equal leverage."""
         width, n = len(self.axes), self.moments.count
         ridges = np.atleast_1d(alphas)[:, None]

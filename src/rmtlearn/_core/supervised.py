@@ -28,7 +28,7 @@ from rmtlearn._core.validation import check_fraction, check_matrix
 
 
 class TuningPath(TypedDict):
-    """One entry for each setting tried. `loss` is what the search minimised."""
+    """One entry for each setting tried. `loss` is what the search minimized."""
 
     setting: Array
     alpha: Array

@@ -17,10 +17,10 @@ def compared_with_labels(summary: Summary, found: "Array", known: "Array | None"
 
     if known is None:
         return summary
-    labelled = [row for row, label in enumerate(known) if label is not None]
-    if not labelled:
+    labeled = [row for row, label in enumerate(known) if label is not None]
+    if not labeled:
         return with_findings(summary, "No row has a known label to compare the result with.")
-    known, found = known[labelled].astype(str), found[labelled]
+    known, found = known[labeled].astype(str), found[labeled]
     agreement = matched_accuracy(known, found)
     information = adjusted_mutual_info_score(known, found)
     return with_findings(

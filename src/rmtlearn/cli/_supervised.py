@@ -44,7 +44,7 @@ class Task:
             raise ValueError("The table has no column of numbers to predict the target from.")
         empty = pd.isna(table.target)
         if empty.all():
-            raise ValueError("There is no labelled row: the target is empty in all of them.")
+            raise ValueError("There is no labeled row: the target is empty in all of them.")
         known = np.flatnonzero(~empty)
         if predict is None:
             return cls(table, known, table, np.flatnonzero(empty) if empty.any() else known)
@@ -125,7 +125,7 @@ def supervised_sections(model: Any, level: float = 0.9) -> list["Section"]:
         Section(
             "Error to expect",
             "On new rows, with its 95% interval. The model is of use if the whole interval lies "
-            "below the grey bar, which ignores the features.",
+            "below the gray bar, which ignores the features.",
             lambda ax: plot.predicted_error(model, ax=ax),
         )
     ]

@@ -39,5 +39,5 @@ def flattened(points: Array) -> Array:
 
 def cut_points(points: Array, n_clusters: int, rng: np.random.Generator) -> Cut:
     """Cluster by k-means."""
-    centred = points - points.mean(axis=0)
-    return Cut.best_of(*k_means_runs(centred, n_clusters, _N_RUNS, rng), points)
+    centered = points - points.mean(axis=0)
+    return Cut.best_of(*k_means_runs(centered, n_clusters, _N_RUNS, rng), points)

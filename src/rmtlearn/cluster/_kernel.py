@@ -14,7 +14,7 @@ from rmtlearn._core.laplacians import degrees_of, without_trivial_vector
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.messages import caution, narrated, progress
 from rmtlearn._core.partitions import number_by_size
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn._core.rows import distinct_rows
 from rmtlearn._core.summary import Summary, count_of
 from rmtlearn._core.typing import Array, Matrix, Seed
@@ -30,8 +30,8 @@ from rmtlearn.cluster._cut import UNSTABLE, cut_points
 from rmtlearn.cluster._kernel_matrix import KERNEL_TYPES, kernel_matrix
 
 _MATRICES = {
-    "centred": "the centred kernel matrix",
-    "unnormalised": "the unnormalised Laplacian",
+    "centered": "the centered kernel matrix",
+    "unnormalized": "the unnormalized Laplacian",
     "symmetric": "the symmetric Laplacian",
     "random_walk": "the random-walk Laplacian",
 }
@@ -59,13 +59,13 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
         the mean distance, or at an inner product of 0.
     gamma : float
         The sharpness of "rbf".
-    laplacian : {"centred", "unnormalised", "symmetric", "random_walk"}
+    laplacian : {"centered", "unnormalized", "symmetric", "random_walk"}
         The matrix whose eigenvectors are clustered: PKP with P = I − 11ᵀ/n, D − K,
         I − D^(−½)KD^(−½) or I − D⁻¹K. D holds the row sums of K. The trivial vector is left out.
     n_components : int or "auto"
         The number of eigenvectors; "auto" is one fewer than the clusters.
     rescale : bool
-        Whether to centre the rows first and scale them to a mean variance of 1, so that the units
+        Whether to center the rows first and scale them to a mean variance of 1, so that the units
         do not matter.
     random_state : int, Generator or RandomState, optional
         The seed of k-means.
@@ -79,7 +79,7 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
     embedding_ : array of shape (n_samples, n_components)
         The eigenvectors.
     eigenvalues_ : array of shape (n_components,)
-        Their eigenvalues: the largest of the centred kernel, or the smallest of a Laplacian.
+        Their eigenvalues: the largest of the centered kernel, or the smallest of a Laplacian.
     stability_ : float
         The share of rows on which other starts of k-means agree. It is not an accuracy.
 
@@ -107,7 +107,7 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
         *,
         kernel_type: Literal["distance", "inner_product", "activation"] = "distance",
         gamma: float = 0.5,
-        laplacian: Literal["centred", "unnormalised", "symmetric", "random_walk"] = "centred",
+        laplacian: Literal["centered", "unnormalized", "symmetric", "random_walk"] = "centered",
         n_components: int | Literal["auto"] = "auto",
         rescale: bool = True,
         random_state: Seed = None,
@@ -195,16 +195,16 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
 def _embed(kernel: Array, laplacian: str, count: int) -> tuple[Array, Array]:
     """The informative eigenpairs of the chosen matrix."""
     count = min(count, len(kernel) - 1)
-    if laplacian == "centred":
-        return top_eigenpairs(centre_kernel(kernel), count)
-    if laplacian == "unnormalised":
+    if laplacian == "centered":
+        return top_eigenpairs(center_kernel(kernel), count)
+    if laplacian == "unnormalized":
         degrees = degrees_of(kernel)
         # The last term sends the constant vector to the far end of the spectrum.
         lowered = kernel - np.diag(degrees) - 2 * np.abs(kernel).sum(axis=1).max() / len(kernel)
         values, vectors = top_eigenpairs(lowered, count)
         return -values, vectors
-    normalised, degrees = without_trivial_vector(kernel)
-    values, vectors = top_eigenpairs(normalised, count)
+    normalized, degrees = without_trivial_vector(kernel)
+    values, vectors = top_eigenpairs(normalized, count)
     if laplacian == "random_walk":
         vectors = vectors / np.sqrt(degrees / degrees.mean())[:, None]
     return 1 - values, vectors

@@ -8,7 +8,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from rmtlearn._core.activations import ACTIVATIONS, get_activation
 from rmtlearn._core.kernel_functions import evaluate
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn._core.typing import Array, Matrix
 
 KERNEL_TYPES = ("distance", "inner_product", "activation")
@@ -38,13 +38,13 @@ def kernel_matrix(
 
 
 def _inner_products(rows: Matrix, rescale: bool) -> Array:
-    """xᵀz/p for each pair; if `rescale`, of the rows centred and at a mean variance of 1."""
+    """xᵀz/p for each pair; if `rescale`, of the rows centered and at a mean variance of 1."""
     if rescale and not sparse.issparse(rows):
         rows = rows - rows.mean(axis=0)
     inner = safe_sparse_dot(rows, rows.T, dense_output=True) / rows.shape[1]
     if not rescale:
         return inner
-    inner = centre_kernel(inner)
+    inner = center_kernel(inner)
     return inner / np.diag(inner).mean()
 
 

@@ -14,16 +14,16 @@ _POINTS_PER_PROTOTYPE = 10
 
 @dataclass(frozen=True)
 class Prototypes:
-    """Labelled points; a new point takes the label of the nearest."""
+    """Labeled points; a new point takes the label of the nearest."""
 
-    centres: Array
+    centers: Array
     labels: Array
 
     @classmethod
     def of(cls, points: Array, labels: Array, rng: np.random.Generator) -> "Prototypes":
         """Average small patches of each cluster, then add each point that those would mislabel.
 
-        So the clustered points keep their labels (Hart's condensed nearest neighbours, 1968).
+        So the clustered points keep their labels (Hart's condensed nearest neighbors, 1968).
         """
         groups = np.unique(labels)
         patches = [_patch_means(points[labels == group], rng) for group in groups]
@@ -31,17 +31,17 @@ class Prototypes:
         added = np.zeros(len(points), dtype=bool)
         while (wrong := (found.label(points) != labels) & ~added).any():
             added |= wrong
-            centres = np.vstack([found.centres, points[wrong]])
-            found = cls(centres, np.append(found.labels, labels[wrong]))
+            centers = np.vstack([found.centers, points[wrong]])
+            found = cls(centers, np.append(found.labels, labels[wrong]))
         return found
 
     def label(self, points: Array) -> Array:
-        return self.labels[_nearest(points, self.centres)]
+        return self.labels[_nearest(points, self.centers)]
 
 
-def _nearest(points: Array, centres: Array) -> Array:
-    closeness = points @ centres.T
-    closeness -= squared_norms(centres) / 2
+def _nearest(points: Array, centers: Array) -> Array:
+    closeness = points @ centers.T
+    closeness -= squared_norms(centers) / 2
     return closeness.argmax(axis=1)
 
 

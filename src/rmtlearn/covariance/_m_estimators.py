@@ -16,7 +16,7 @@ _ROUNDING = 1e-14
 
 
 def m_weights(
-    rows: Array, weight: WeightFunction, *, centre: bool, tol: float, max_iter: int
+    rows: Array, weight: WeightFunction, *, center: bool, tol: float, max_iter: int
 ) -> tuple[Array, int]:
     """Return the weights u(dᵢ) and the number of steps. The rows must span their columns.
 
@@ -27,9 +27,9 @@ def m_weights(
     ratio = n_features / n_samples
 
     def update(weights: Array) -> Array:
-        centred = rows - weights @ rows / weights.sum() if centre else rows
-        weighted = centred * np.sqrt(weights / n_samples)[:, None]
-        distances = _mean_squares(weighted.conj().T @ weighted, centred)
+        centered = rows - weights @ rows / weights.sum() if center else rows
+        weighted = centered * np.sqrt(weights / n_samples)[:, None]
+        distances = _mean_squares(weighted.conj().T @ weighted, centered)
         textures = distances / np.maximum(1 - ratio * weights * distances, _ROUNDING)
         updated = equivalent(textures, ratio, weight=weight).weights
         return updated / np.mean(updated * lengths) if weight.kind == "tyler" else updated

@@ -37,7 +37,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
     Its p-value is its rank among those distances, which assumes no distribution.
 
     A row is far if it breaks the relations between the columns, or if it is unlike its nearest
-    neighbours; the larger of the two distances counts.
+    neighbors; the larger of the two distances counts.
 
     Parameters
     ----------
@@ -232,9 +232,9 @@ def _fit_reference(X: Matrix, *, trim: float, standardize: bool) -> Outlyingness
     count = min(X.shape[0], _REFERENCE_ROWS)
     require_room(count, X.shape[1])
     rows = dense(take_rows(X, np.arange(count) * X.shape[0] // count))
-    data = Standardized.of(rows, centre=True, scale=standardize)
+    data = Standardized.of(rows, center=True, scale=standardize)
     with collect_cautions():
-        screened = reweight(data.rows, centre=True, max_iter=_SCREENING_PASSES)
+        screened = reweight(data.rows, center=True, max_iter=_SCREENING_PASSES)
     limit = min(gross_cut(screened.distances), np.quantile(screened.distances, 1 - trim))
     # A column that was constant so far may well be where a new row is odd.
     scale = np.where(data.scale > 0, data.scale, 1)

@@ -10,16 +10,16 @@ import numpy as np
 from scipy import linalg
 
 from rmtlearn._core.blocks import dense
-from rmtlearn._core.neighbours import smallest_in_rows, squared_distances
+from rmtlearn._core.neighbors import smallest_in_rows, squared_distances
 from rmtlearn._core.rows import distinct_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._weighted_scatter import WeightedScatter
 
 # The ridge of both distances, over one row's own variance: small, so that tight relations show.
 _RIDGE = 0.03
-# The neighbours of a row: as in the local outlier factor, but never over a tenth of the rows.
-_NEIGHBOURS, _NEIGHBOUR_SHARE = 20, 0.1
-# Half of the neighbours' own oddness is excused. All of it would excuse a group of outliers.
+# The neighbors of a row: as in the local outlier factor, but never over a tenth of the rows.
+_NEIGHBORS, _NEIGHBOR_SHARE = 20, 0.1
+# Half of the neighbors' own oddness is excused. All of it would excuse a group of outliers.
 _EXCUSED = 0.5
 # Each sense is put on one scale by its median and this quantile, which outliers seldom reach.
 _UPPER = 0.85
@@ -30,7 +30,7 @@ _LARGEST_LOG = np.log(np.finfo(float).max) / 2
 
 
 @dataclass(frozen=True)
-class _Neighbourhoods:
+class _Neighborhoods:
     """The local sense: what a kernel leaves unexplained of a row, and how sparse its region is.
 
     The first is the ridge distance in the kernel's feature space. The second is the local outlier
@@ -39,18 +39,18 @@ class _Neighbourhoods:
 
     width: float
     inverse: Array
-    n_neighbours: int
+    n_neighbors: int
     radii: Array
     densities: Array
     oddness: Array
 
     @classmethod
-    def of(cls, squared: Array) -> tuple["_Neighbourhoods", Array]:
+    def of(cls, squared: Array) -> tuple["_Neighborhoods", Array]:
         """Take the squared distances among distinct rows; also return each one's left-out score."""
         n_rows, width = len(squared), np.median(squared[squared > 0])
         inverse = linalg.inv(1 / (1 + squared / width) + _RIDGE * np.eye(n_rows))
         oddness = _log_odds(1 + _RIDGE - 1 / np.diag(inverse))
-        count = int(np.clip(_NEIGHBOUR_SHARE * n_rows, 1, _NEIGHBOURS))
+        count = int(np.clip(_NEIGHBOR_SHARE * n_rows, 1, _NEIGHBORS))
         nearest, gaps = smallest_in_rows(squared + np.diag(np.full(n_rows, np.inf)), count)
         radii = np.maximum(gaps[:, -1], _TINY * width)
         densities = 1 / _reach(gaps, radii[nearest])
@@ -61,7 +61,7 @@ class _Neighbourhoods:
         """Take the squared distances from new rows to the reference rows."""
         kernel = 1 / (1 + squared / self.width)
         oddness = _log_odds(np.vecdot(kernel @ self.inverse, kernel))
-        return self._score(oddness, *smallest_in_rows(squared, self.n_neighbours))
+        return self._score(oddness, *smallest_in_rows(squared, self.n_neighbors))
 
     def _score(self, oddness: Array, nearest: Array, gaps: Array) -> Array:
         factor = _reach(gaps, self.radii[nearest]) * self.densities[nearest].mean(axis=1)
@@ -76,30 +76,30 @@ class Outlyingness:
     scale: Array
     reference: Array
     scatter: WeightedScatter
-    neighbourhoods: _Neighbourhoods
+    neighborhoods: _Neighborhoods
     left_out: Array
     alone: Array
 
     @classmethod
     def of(cls, rows: Array, median: Array, scale: Array) -> "Outlyingness":
-        """Take the reference rows, and the centre and scale of the columns."""
+        """Take the reference rows, and the center and scale of the columns."""
         rows = (rows - median) / scale
         first, places = distinct_rows(rows)
         reference = rows[first]
         if len(reference) < 2:
             raise ValueError("Nearly all rows of X are the same, so they have no spread.")
         scatter = WeightedScatter.of(reference, np.ones(len(reference)))
-        neighbourhoods, local = _Neighbourhoods.of(squared_distances(reference))
+        neighborhoods, local = _Neighborhoods.of(squared_distances(reference))
         shape = scatter.left_out_distances(_RIDGE * scatter.variance_of_one_row)
         left_out = np.column_stack([np.log(shape + _TINY), local])
         alone = np.bincount(places) == 1
-        return cls(median, scale, reference, scatter, neighbourhoods, left_out, alone)
+        return cls(median, scale, reference, scatter, neighborhoods, left_out, alone)
 
     def __call__(self, block: Matrix) -> Array:
         rows = (dense(block) - self.median) / self.scale
         squared = squared_distances(rows, self.reference)
         shape = self.scatter.distances(rows, _RIDGE * self.scatter.variance_of_one_row)
-        logs = np.column_stack([np.log(shape + _TINY), self.neighbourhoods.scores(squared)])
+        logs = np.column_stack([np.log(shape + _TINY), self.neighborhoods.scores(squared)])
         nearest = squared.argmin(axis=1)
         seen = self.alone[nearest] & np.all(rows == self.reference[nearest], axis=1)
         logs[seen] = self.left_out[nearest[seen]]
@@ -115,5 +115,5 @@ def _log_odds(explained: Array) -> Array:
 
 
 def _reach(squared_gaps: Array, squared_radii: Array) -> Array:
-    """The mean distance to the neighbours, none counted as nearer than its own neighbourhood."""
+    """The mean distance to the neighbors, none counted as nearer than its own neighborhood."""
     return np.sqrt(np.maximum(squared_gaps, squared_radii)).mean(axis=1)

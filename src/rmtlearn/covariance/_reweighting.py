@@ -11,7 +11,7 @@ from rmtlearn.covariance._weighted_scatter import WeightedScatter
 
 # The weights have settled when their logarithms move by less than this, in root mean square.
 _SETTLED = 0.02
-# Rows nearer than this quantile all weigh the same, so that none can draw the centre onto itself.
+# Rows nearer than this quantile all weigh the same, so that none can draw the center onto itself.
 _NEAREST = 0.1
 # The tail is read between the median and this quantile, which outliers seldom reach.
 _TAIL_START = 0.85
@@ -31,14 +31,14 @@ class Reweighted:
     n_iter: int
 
 
-def reweight(rows: Array, *, centre: bool, max_iter: int) -> Reweighted:
-    """Alternate Student weights and leave-one-out distances. `rows` are centred on their median."""
+def reweight(rows: Array, *, center: bool, max_iter: int) -> Reweighted:
+    """Alternate Student weights and leave-one-out distances. The median of `rows` is 0."""
     distances = np.vecdot(rows, rows).real
     weights, _ = student_weights(distances, rows)
     for n_iter in range(1, max_iter + 1):
         progress(f"Weighing the rows, pass {n_iter}")
         kept = distances <= gross_cut(distances)
-        scatter = WeightedScatter.of(rows[kept], weights[kept], centre=centre)
+        scatter = WeightedScatter.of(rows[kept], weights[kept], center=center)
         distances = ridge_distances(scatter, rows, kept)
         previous, (weights, _) = weights, student_weights(distances, rows)
         if np.std(np.log(weights / previous)) < _SETTLED:

@@ -152,7 +152,7 @@ class RobustCovariance(CovarianceEstimator):
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
-            The rows, real or complex. Sparse rows are made dense, as centring does anyway.
+            The rows, real or complex. Sparse rows are made dense, as centering does anyway.
         y : None
             Ignored.
 
@@ -165,7 +165,7 @@ class RobustCovariance(CovarianceEstimator):
         self._n_samples = X.shape[0]
         caution_if_prices(X)
         X, places = without_repeats(X)
-        data = Standardized.of(X, centre=not self.assume_centered, scale=self.standardize)
+        data = Standardized.of(X, center=not self.assume_centered, scale=self.standardize)
         fit = self._fit_method(data.rows)
         self._keep(_in_original_units(fit, data), fit.size * fit.scatter.eigenvalues)
         self._n_constant = int(np.sum(data.scale == 0))
@@ -227,16 +227,16 @@ class RobustCovariance(CovarianceEstimator):
         return np.asarray(validate_data(self, X, reset=fitting, skip_check_array=True))
 
     def _fit_method(self, rows: Array) -> RobustFit:
-        centre, tol, max_iter = not self.assume_centered, self.tol, self.max_iter
+        center, tol, max_iter = not self.assume_centered, self.tol, self.max_iter
         if self.method == "auto":
-            return fit_shrunk(rows, centre=centre, weigh=self.reweight, max_iter=max_iter)
+            return fit_shrunk(rows, center=center, weigh=self.reweight, max_iter=max_iter)
         if self.method in ("maronna", "huber"):
             limit = self.max_influence
             return fit_maronna(
-                rows, self.method, centre=centre, max_influence=limit, tol=tol, max_iter=max_iter
+                rows, self.method, center=center, max_influence=limit, tol=tol, max_iter=max_iter
             )
         shrinkage = None if self.method == "tyler" or self.shrinkage == 0 else self.shrinkage
-        return fit_tyler(rows, centre=centre, shrinkage=shrinkage, tol=tol, max_iter=max_iter)
+        return fit_tyler(rows, center=center, shrinkage=shrinkage, tol=tol, max_iter=max_iter)
 
     def _describe_rows(self, fit: RobustFit, rows: Array, places: Array | slice) -> None:
         weights = np.zeros(len(rows))
@@ -260,7 +260,7 @@ class RobustCovariance(CovarianceEstimator):
 
 
 def _in_original_units(fit: RobustFit, data: Standardized) -> FactoredGaussian:
-    """Undo the standardising, and put the constant columns back."""
+    """Undo the standardizing, and put the constant columns back."""
     varying = data.scale > 0
     location = data.median.astype(fit.location.dtype)
     location[varying] += fit.location * data.scale[varying]

@@ -1,4 +1,4 @@
-"""The methods of `RobustCovariance`, each from standardised rows to one kind of result."""
+"""The methods of `RobustCovariance`, each from standardized rows to one kind of result."""
 
 from dataclasses import dataclass
 
@@ -44,13 +44,13 @@ class RobustFit:
     shrinkage: float | None = None
 
 
-def fit_shrunk(rows: Array, *, centre: bool, weigh: bool | str, max_iter: int) -> RobustFit:
+def fit_shrunk(rows: Array, *, center: bool, weigh: bool | str, max_iter: int) -> RobustFit:
     """Set gross rows aside, weigh the others, and shrink their scatter by leave-one-out."""
-    found = reweight(rows, centre=centre, max_iter=max_iter)
+    found = reweight(rows, center=center, max_iter=max_iter)
     scatter, kept = found.scatter, found.kept
     if not weigh or (weigh == "auto" and equal_weights_are_better(scatter)):
-        scatter = WeightedScatter.of(rows[kept], np.ones(kept.sum()), centre=centre)
-    shrunk, trace = scatter.shrunk(), _total_variance(scatter.squared_lengths, centre)
+        scatter = WeightedScatter.of(rows[kept], np.ones(kept.sum()), center=center)
+    shrunk, trace = scatter.shrunk(), _total_variance(scatter.squared_lengths, center)
     n_null = rows.shape[1] - len(shrunk.variances)
     factor = trace / (shrunk.variances.sum() + n_null * shrunk.rest)
     spectrum = Shrunk(factor * shrunk.variances, factor * shrunk.rest, shrunk.singular)
@@ -61,18 +61,18 @@ def fit_shrunk(rows: Array, *, centre: bool, weigh: bool | str, max_iter: int) -
 
 
 def fit_maronna(
-    rows: Array, kind: str, *, centre: bool, max_influence: float | str, tol: float, max_iter: int
+    rows: Array, kind: str, *, center: bool, max_influence: float | str, tol: float, max_iter: int
 ) -> RobustFit:
     """Maronna's or Huber's estimator, with the location that its weights give."""
-    scores = _in_span(rows - _first_location(rows, centre), kind, centre)
-    room = (len(scores) - centre) / scores.shape[1]
+    scores = _in_span(rows - _first_location(rows, center), kind, center)
+    room = (len(scores) - center) / scores.shape[1]
     if isinstance(max_influence, str):
         max_influence = 1 + min(_EXCESS_INFLUENCE, (room - 1) / 2)
     elif max_influence >= room:
         raise ValueError(f"max_influence must be below {room:.4g}, the rows for each column.")
     weight = WeightFunction(kind, max_influence)
-    weights, n_iter = m_weights(scores, weight, centre=centre, tol=tol, max_iter=max_iter)
-    scatter = WeightedScatter.of(rows, weights, centre=centre)
+    weights, n_iter = m_weights(scores, weight, center=center, tol=tol, max_iter=max_iter)
+    scatter = WeightedScatter.of(rows, weights, center=center)
     kept, size = np.ones(len(rows), bool), weights.mean()
     spectrum = Shrunk.as_they_are(size * scatter.eigenvalues, rows.shape[1])
     distances = ridge_distances(scatter, rows, kept)
@@ -82,30 +82,30 @@ def fit_maronna(
 
 
 def fit_tyler(
-    rows: Array, *, centre: bool, shrinkage: float | str | None, tol: float, max_iter: int
+    rows: Array, *, center: bool, shrinkage: float | str | None, tol: float, max_iter: int
 ) -> RobustFit:
-    """Tyler's shape, regularised unless `shrinkage` is None, at the size of the rows not gross.
+    """Tyler's shape, regularized unless `shrinkage` is None, at the size of the rows not gross.
 
     Its location is fixed beforehand, since a joint one does not converge when p nears n.
     """
-    location, n_features = _first_location(rows, centre), rows.shape[1]
-    kept = np.any(rows != location, axis=1)  # a row at the centre has no direction
-    centred = rows[kept] - location
+    location, n_features = _first_location(rows, center), rows.shape[1]
+    kept = np.any(rows != location, axis=1)  # a row at the center has no direction
+    centered = rows[kept] - location
     if shrinkage is None:
-        scores, tyler = _in_span(centred, "tyler", centre), WeightFunction("tyler")
-        weights, n_iter = m_weights(scores, tyler, centre=False, tol=tol, max_iter=max_iter)
+        scores, tyler = _in_span(centered, "tyler", center), WeightFunction("tyler")
+        weights, n_iter = m_weights(scores, tyler, center=False, tol=tol, max_iter=max_iter)
     else:
-        span = span_of(centred)
+        span = span_of(centered)
         if isinstance(shrinkage, str):
-            shrinkage = estimate_shrinkage(span.eigenvalues, len(centred) - centre, n_features)
+            shrinkage = estimate_shrinkage(span.eigenvalues, len(centered) - center, n_features)
         weights, n_iter = regularized_tyler_weights(
-            centred @ span.right, n_features, shrinkage, tol=tol, max_iter=max_iter
+            centered @ span.right, n_features, shrinkage, tol=tol, max_iter=max_iter
         )
-    shape = WeightedScatter.of(centred, weights, centre=False)
-    # Leave-one-out has to move the centre too, or each row would be in the span of the others.
-    scatter = WeightedScatter.of(rows[kept], weights) if centre else shape
+    shape = WeightedScatter.of(centered, weights, center=False)
+    # Leave-one-out has to move the center too, or each row would be in the span of the others.
+    scatter = WeightedScatter.of(rows[kept], weights) if center else shape
     distances = ridge_distances(scatter, rows, kept)
-    trace = _total_variance(shape.squared_lengths[distances[kept] <= gross_cut(distances)], centre)
+    trace = _total_variance(shape.squared_lengths[distances[kept] <= gross_cut(distances)], center)
     variances = trace * shape.eigenvalues / shape.eigenvalues.sum()
     if shrinkage is None:
         spectrum = Shrunk.as_they_are(variances, n_features)
@@ -118,25 +118,25 @@ def fit_tyler(
     )
 
 
-def _first_location(rows: Array, centre: bool) -> Array:
+def _first_location(rows: Array, center: bool) -> Array:
     """A weighted mean: nearer than the median, and like the rows in any linear relation."""
-    if not centre:
+    if not center:
         return np.zeros_like(rows[0])
     weights, _ = student_weights(np.vecdot(rows, rows).real, rows)
     return weights @ rows / weights.sum()
 
 
-def _in_span(centred: Array, kind: str, centre: bool) -> Array:
+def _in_span(centered: Array, kind: str, center: bool) -> Array:
     """The rows in whitened coordinates of their span, to which these estimators are blind."""
-    span = span_of(centred)
-    if len(span.eigenvalues) >= len(centred) - centre:
+    span = span_of(centered)
+    if len(span.eigenvalues) >= len(centered) - center:
         raise ValueError(
-            f'method="{kind}" needs at least {1 + centre} more rows than columns; got '
-            f"{len(centred):,} distinct rows and {centred.shape[1]:,} columns that vary. Use "
+            f'method="{kind}" needs at least {1 + center} more rows than columns; got '
+            f"{len(centered):,} distinct rows and {centered.shape[1]:,} columns that vary. Use "
             'method="auto" or "regularized_tyler".'
         )
-    return centred @ (span.right / np.sqrt(span.eigenvalues))
+    return centered @ (span.right / np.sqrt(span.eigenvalues))
 
 
-def _total_variance(squared_lengths: Array, centre: bool) -> float:
-    return squared_lengths.sum() / (len(squared_lengths) - centre)
+def _total_variance(squared_lengths: Array, center: bool) -> float:
+    return squared_lengths.sum() / (len(squared_lengths) - center)

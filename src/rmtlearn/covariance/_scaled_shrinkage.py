@@ -13,7 +13,7 @@ from rmtlearn._core.shrinkage import Shrunk, Windows, shrink
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._factored import FactoredGaussian
 
-# The floors tried, over the median variance: from hardly any scaling to plain standardising.
+# The floors tried, over the median variance: from hardly any scaling to plain standardizing.
 _FLOORS = 10 ** np.arange(1, -12.5, -0.5)
 # With as many rows as columns, the columns predict each other so well that scales buy little, while
 # a new value in a nearly constant column costs much. So a low floor then rises, towards this share
@@ -65,15 +65,15 @@ def _shrink_tall(X: Matrix, moments: Moments, scale: Array) -> tuple[Array, Arra
     axes[varying] = vectors[:, : len(eigenvalues)]
     whitening = axes / np.outer(scale, np.sqrt(eigenvalues * (n_samples - 1)))
     windows = Windows.over(eigenvalues, n_samples, n_features)
-    summarise = partial(_held_out_sums, windows, moments.mean, whitening)
-    sums = reduce_rows(summarise, operator.add, X, width=_WORKING_WIDTHS * n_features)
+    summarize = partial(_held_out_sums, windows, moments.mean, whitening)
+    sums = reduce_rows(summarize, operator.add, X, width=_WORKING_WIDTHS * n_features)
     return eigenvalues, axes, windows.shrink(sums)
 
 
 def choose_scale(X: Matrix, moments: Moments) -> tuple[Array, float]:
     """Return the scales √(variance + floor), and how much longer they make new rows than old ones.
 
-    Plain standardising would blow up a column that happens to be nearly constant in these rows.
+    Plain standardizing would blow up a column that happens to be nearly constant in these rows.
     """
     n_samples, n_features = X.shape
     step = -(-n_samples // _SAMPLE_ROWS)

@@ -1,4 +1,4 @@
-"""Centre and scale the columns in a way that a few wild rows cannot sway."""
+"""Center and scale the columns in a way that a few wild rows cannot sway."""
 
 from dataclasses import dataclass
 
@@ -36,13 +36,13 @@ class Standardized:
     scale: Array
 
     @classmethod
-    def of(cls, X: Matrix, *, centre: bool, scale: bool) -> "Standardized":
+    def of(cls, X: Matrix, *, center: bool, scale: bool) -> "Standardized":
         if X.shape[0] < MIN_ROWS:
             raise ValueError(f"X has {X.shape[0]} distinct rows; at least {MIN_ROWS} are needed.")
         require_room(*X.shape)
         rows = dense(X, np.result_type(X.dtype, float))
-        median = np.median(rows.real, axis=0) if centre else np.zeros(X.shape[1])
-        if centre and np.iscomplexobj(rows):
+        median = np.median(rows.real, axis=0) if center else np.zeros(X.shape[1])
+        if center and np.iscomplexobj(rows):
             median = median + 1j * np.median(rows.imag, axis=0)
         scales = np.any(rows != median, axis=0).astype(float)
         if not scales.any():
@@ -63,7 +63,7 @@ def require_room(n_samples: int, n_features: int) -> None:
 def _robust_scales(rows: Array) -> Array:
     """The columns' relative scales, unmoved by large rows, and drawn together as noise warrants.
 
-    `rows` are centred on their median, and every column varies.
+    `rows` are centered on their median, and every column varies.
     """
     squares = np.abs(rows) ** 2
     variances = np.median(squares, axis=0)

@@ -19,16 +19,16 @@ class WeightedScatter:
 
     weights: Array
     location: Array
-    centred: bool
+    centered: bool
     principal: PrincipalAxes
 
     @classmethod
-    def of(cls, rows: Array, weights: Array, *, centre: bool = True) -> "WeightedScatter":
+    def of(cls, rows: Array, weights: Array, *, center: bool = True) -> "WeightedScatter":
         weights = weights / weights.sum()
-        location = weights @ rows if centre else np.zeros_like(rows[0])
+        location = weights @ rows if center else np.zeros_like(rows[0])
         weighted = rows - location
         weighted *= np.sqrt(weights)[:, None]
-        return cls(weights, location, centre, PrincipalAxes.of(weighted, len(rows) - centre))
+        return cls(weights, location, center, PrincipalAxes.of(weighted, len(rows) - center))
 
     @property
     def eigenvalues(self) -> Array:
@@ -47,7 +47,7 @@ class WeightedScatter:
     @property
     def stretch(self) -> Array:
         """How many times farther each row lies from the others' mean than from that of all."""
-        return 1 / (1 - self.weights * self.centred)
+        return 1 / (1 - self.weights * self.centered)
 
     @cached_property
     def leverages(self) -> Array:
@@ -70,9 +70,9 @@ class WeightedScatter:
 
     def distances(self, new_rows: Array, ridge: float) -> Array:
         """The same distance for rows that are not in the scatter."""
-        centred = new_rows - self.location
-        along = np.abs(centred @ self.principal.right) ** 2
-        outside = np.maximum(np.vecdot(centred, centred).real - along.sum(axis=1), 0)
+        centered = new_rows - self.location
+        along = np.abs(centered @ self.principal.right) ** 2
+        outside = np.maximum(np.vecdot(centered, centered).real - along.sum(axis=1), 0)
         return along @ (1 / (self.eigenvalues + ridge)) + outside / ridge
 
     def relative_error(self, spectrum: Array) -> float:
@@ -88,7 +88,7 @@ class WeightedScatter:
         best /= best.sum()
         own_terms = np.sum((self.weights * self.squared_lengths / self.eigenvalues.sum()) ** 2)
         # ‖C‖² from the products of distinct rows.
-        dof = n_samples - self.centred
+        dof = n_samples - self.centered
         signal = (dof * sample @ sample - n_samples * own_terms) / max(dof - 1, 1)
         if signal <= 0:
             return 0.0

@@ -109,7 +109,7 @@ def make_correlated_noise(
 ) -> tuple[Array, Array]:
     """Draw Gaussian rows whose covariance has the given eigenvalues, and random eigenvectors.
 
-    Their sample covariance follows `rmtlearn.theory.generalised_marchenko_pastur`.
+    Their sample covariance follows `rmtlearn.theory.generalized_marchenko_pastur`.
 
     Parameters
     ----------

@@ -21,7 +21,7 @@ from rmtlearn.theory import marchenko_pastur
 
 # Keeps the weight of a row that equals the mean, or stands wholly apart, finite.
 _LEVERAGE_MARGIN = 1e-12
-# Equalising always flattens a spectrum somewhat, and mistakes detail for noise where it does. The
+# Equalizing always flattens a spectrum somewhat, and mistakes detail for noise where it does. The
 # plain table is preferred while its floor is at least this share as clear.
 _PLAIN_PREFERENCE = 0.5
 # A floor fitted to fewer than about fifty eigenvalues is erratic.
@@ -39,7 +39,7 @@ class NoiseFit:
 
     table: ScaledTable
     test: RankTest
-    equalised: bool = False
+    equalized: bool = False
     variance_is_known: bool = False
 
     @property
@@ -48,16 +48,16 @@ class NoiseFit:
             return "none"
         if not self.test.is_white:
             return "correlated"
-        return "heteroscedastic" if self.equalised else "white"
+        return "heteroscedastic" if self.equalized else "white"
 
     @cached_property
     def floor(self) -> NoiseFloor:
         if self.test.is_white or self.variance_is_known:
             return NoiseFloor(self.test.variance, self.test.variance)
         whole = _floor_of(self.table)
-        if not self.equalised or self.table.n < _MIN_ROWS_TO_HALVE:
+        if not self.equalized or self.table.n < _MIN_ROWS_TO_HALVE:
             return whole
-        # Equalising swells the signal of quiet rows, which hides the floor. The noisier rows show
+        # Equalizing swells the signal of quiet rows, which hides the floor. The noisier rows show
         # it better, and hold most of the error.
         weights = self.table.row_weights.copy()
         weights[np.argsort(weights)[len(weights) // 2 :]] = 0
@@ -87,27 +87,27 @@ def fit_white_noise(plain: ScaledTable, significance: float, variance: float | N
 
 
 def fit_any_noise(plain: ScaledTable, significance: float) -> NoiseFit:
-    """Test the table as it is and with its noise equalised, and keep the simpler that fits."""
-    standard = plain.standardised()
+    """Test the table as it is and with its noise equalized, and keep the simpler that fits."""
+    standard = plain.standardized()
     # Columns in very different units can drown the small eigenvalues in rounding error.
     plain_is_resolved = len(plain.eigenvalues) >= len(standard.eigenvalues)
     if is_noiseless(standard):
         return fit_white_noise(plain if plain_is_resolved else standard, significance, None)
-    progress("Equalising the noise of rows and columns")
-    table = equalise(standard)
+    progress("Equalizing the noise of rows and columns")
+    table = equalize(standard)
     scaled = _refined(NoiseFit(table, against_any_noise(table, significance), True), significance)
     if not plain_is_resolved:
         return scaled
     white = fit_white_noise(plain, significance, None)
     if white.test.is_white:
-        # A component that equalising removes was one noisy row, column or cell.
+        # A component that equalizing removes was one noisy row, column or cell.
         return white if white.test.rank <= scaled.test.max_rank else scaled
     if scaled.test.is_white or white.floor.clarity <= _PLAIN_PREFERENCE * _floor_of(table).clarity:
         return scaled
     return NoiseFit(plain, against_any_noise(plain, significance)).capped(scaled.test)
 
 
-def equalise(standard: ScaledTable) -> ScaledTable:
+def equalize(standard: ScaledTable) -> ScaledTable:
     """Scale each row and column by the part of it that the others cannot predict.
 
     With leverage h, that part's variance is in proportion to h/(1 − h). The scales have a mean

@@ -12,7 +12,7 @@ from rmtlearn._core.noise_edge import (
 )
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._scaled import ScaledTable
-from rmtlearn.theory import generalised_marchenko_pastur
+from rmtlearn.theory import generalized_marchenko_pastur
 
 # White noise spreads its eigenvalues this many standard errors too widely once in 700 times.
 _MAX_MISFIT = 3.0
@@ -59,14 +59,14 @@ def against_white_noise(
     values, n, p = table.eigenvalues, table.n, table.p
     if variance is None and is_noiseless(table):
         return RankTest(len(values), len(values), 0.0, 0.0, 0.0, np.inf)
-    centre, scale = largest_eigenvalue_law(n, p)
+    center, scale = largest_eigenvalue_law(n, p)
     top = values[0] * n / (variance or values.sum() / p)
     if variance is None:
         most = min(n, p) // 2  # the level of the noise cannot be told from less than half
         passed, edge = count_spikes(n * values[: most + 1], n * values.sum(), n, p, significance)
     else:
         most = min(n, p)
-        edge = float(variance * (centre + scale * tracy_widom_threshold(significance)))
+        edge = float(variance * (center + scale * tracy_widom_threshold(significance)))
         passed = int(np.sum(n * values > edge))
     rank = min(passed, most)
     rest, cells = values[rank:], (n - rank) * (p - rank)
@@ -77,7 +77,7 @@ def against_white_noise(
     left = n * rest.sum() / max(cells, 1)
     if variance is not None:
         misfit = max(misfit, abs(left / variance - 1) * np.sqrt(max(cells, 1) / 2))
-    return RankTest(rank, rank, edge / n, variance or left, misfit, (top - centre) / scale)
+    return RankTest(rank, rank, edge / n, variance or left, misfit, (top - center) / scale)
 
 
 def against_any_noise(table: ScaledTable, significance: float) -> RankTest:
@@ -89,14 +89,14 @@ def against_any_noise(table: ScaledTable, significance: float) -> RankTest:
     if test.is_white:
         return test
     variances = table.column_squares[table.varying] / table.n
-    top = generalised_marchenko_pastur(table.p / table.n, variances).support()[1]
-    centre, scale = largest_eigenvalue_law(table.n, table.p)
-    edge = float(top * (1 + tracy_widom_threshold(significance) * scale / centre))
+    top = generalized_marchenko_pastur(table.p / table.n, variances).support()[1]
+    center, scale = largest_eigenvalue_law(table.n, table.p)
+    edge = float(top * (1 + tracy_widom_threshold(significance) * scale / center))
     return replace(
         test,
         rank=min(test.rank, int(np.sum(table.eigenvalues > edge))),
         edge=max(test.edge, edge),
-        statistic=min(test.statistic, (table.eigenvalues[0] / top - 1) * centre / scale),
+        statistic=min(test.statistic, (table.eigenvalues[0] / top - 1) * center / scale),
     )
 
 

@@ -1,4 +1,4 @@
-"""A centred and scaled table that is never formed, but read by blocks along its longer side."""
+"""A centered and scaled table that is never formed, but read by blocks along its longer side."""
 
 import operator
 from collections.abc import Callable
@@ -40,8 +40,8 @@ class ScaledTable:
     _known_gram: Array | None = None
 
     @classmethod
-    def centred(cls, X: Matrix) -> "ScaledTable":
-        """Centre the columns of X, and set the constant ones aside."""
+    def centered(cls, X: Matrix) -> "ScaledTable":
+        """Center the columns of X, and set the constant ones aside."""
         X = with_known_shape(X)
         require_memory(
             _GRAM_COPIES * 8 * min(X.shape) ** 2,
@@ -67,7 +67,7 @@ class ScaledTable:
 
     @cached_property
     def n(self) -> int:
-        """The degrees of freedom that centring leaves the rows."""
+        """The degrees of freedom that centering leaves the rows."""
         return int(np.count_nonzero(self.row_weights)) - 1
 
     @cached_property
@@ -115,7 +115,7 @@ class ScaledTable:
         long = np.concatenate(self.reduce(partial(_whitened_squares, whitener)))
         return (short, long) if self.wide else (long, short)
 
-    def standardised(self) -> "ScaledTable":
+    def standardized(self) -> "ScaledTable":
         """The table with variance 1 in every column that varies."""
         return self.rescaled(np.where(self.varying, self.column_squares / self.n, 1) ** -0.5)
 
@@ -125,7 +125,7 @@ class ScaledTable:
         return replace(self, column_weights=self.column_weights * factors, _known_gram=gram)
 
     def reweighted(self, column_weights: Array, row_weights: Array) -> "ScaledTable":
-        """The table with other weights, centred on the mean that those row weights call for."""
+        """The table with other weights, centered on the mean that those row weights call for."""
         shares = row_weights**2 / np.sum(row_weights**2)
         shift = self._transpose_times((shares / self.row_weights)[:, None])[:, 0]
         mean = self.mean + shift / np.where(self.varying, self.column_weights, 1)
@@ -138,13 +138,13 @@ class ScaledTable:
         return self.reduce(lambda block: cells(block).sum(axis=0))
 
     def reduce(
-        self, summarise: Callable[..., Any], *aligned: Array, merge: Any = operator.add
+        self, summarize: Callable[..., Any], *aligned: Array, merge: Any = operator.add
     ) -> Any:
-        """Merge `summarise(block, *aligned_blocks)` over the blocks of the longer side."""
+        """Merge `summarize(block, *aligned_blocks)` over the blocks of the longer side."""
         rows = np.column_stack([np.zeros(len(self.row_weights)), self.row_weights])
         columns = np.column_stack([self.mean, self.column_weights])
         long, short = (columns, rows) if self.wide else (rows, columns)
-        scaled = partial(_on_scaled_block, summarise, np.ascontiguousarray(short.T))
+        scaled = partial(_on_scaled_block, summarize, np.ascontiguousarray(short.T))
         return reduce_rows(scaled, merge, self.tall, long, *aligned)
 
     @cached_property
@@ -162,14 +162,14 @@ class ScaledTable:
 
 
 def _on_scaled_block(
-    summarise: Callable[..., Any], short: Array, block: Matrix, long: Array, *aligned: Array
+    summarize: Callable[..., Any], short: Array, block: Matrix, long: Array, *aligned: Array
 ) -> Any:
     """`short` and `long` hold each side's offsets and weights. Only one side has offsets."""
     scaled = dense(block) - (short[0] if short[0].any() else long[:, :1])
     for weights in (short[1], long[:, 1:]):
         if (weights != 1).any():
             scaled *= weights
-    return summarise(scaled, *aligned)
+    return summarize(scaled, *aligned)
 
 
 def _moments_of_rows(block: Matrix) -> list[Array]:

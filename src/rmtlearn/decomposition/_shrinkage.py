@@ -82,7 +82,7 @@ def _spectrum_gains(fit: NoiseFit) -> Gains:
     """Gains for a signal of any rank, from the Stieltjes transform of the whole spectrum."""
     values, n, p, noise = fit.table.eigenvalues, fit.table.n, fit.table.p, fit.floor.variance
     rank = len(values)
-    # Σⱼ z/(z − λⱼ) just above each eigenvalue, smoothed over about √rank neighbours.
+    # Σⱼ z/(z − λⱼ) just above each eigenvalue, smoothed over about √rank neighbors.
     points = values[:, None] * (1 + 1j / np.sqrt(rank))
     sums = map_rows(lambda z: (z / (z - values)).sum(axis=1), points, width=4 * rank)
 

@@ -24,7 +24,7 @@ from rmtlearn.decomposition._denoiser import Denoiser
 from rmtlearn.decomposition._noise import NoiseFit, fit_any_noise, fit_white_noise
 from rmtlearn.decomposition._scaled import ScaledTable, is_wide
 from rmtlearn.decomposition._shrinkage import debias, denoising_error
-from rmtlearn.decomposition._summary import summarise
+from rmtlearn.decomposition._summary import summarize
 from rmtlearn.decomposition._trust import check_fit, doubt_about_denoising
 
 
@@ -91,7 +91,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         The mean squared error of a denoised cell of the fitted rows, against the unseen signal.
         It holds under the white model, and is NaN under the others.
     mean_, scale_ : array of shape (n_features,)
-        Each column's centre, and the relative size of its noise.
+        Each column's center, and the relative size of its noise.
     row_scale_ : array of shape (n_samples,)
         The relative size of each fitted row's noise. Noisy rows count for less in the fit.
     n_features_in_ : int
@@ -137,7 +137,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self._check_settings()
         X = check_matrix(self, X, fitting=True, min_rows=3, sparse=True, lazy=True)
         progress("Decomposing the table")
-        plain = ScaledTable.centred(X)
+        plain = ScaledTable.centered(X)
         fit = self._fit_noise(plain)
         count = self._count_components(fit)
         progress("Computing the components")
@@ -186,7 +186,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def summary(self) -> Summary:
         """Say how many components are real, how far to trust each, and what the noise is like."""
         check_is_fitted(self)
-        return summarise(self)
+        return summarize(self)
 
     def _check_settings(self) -> None:
         check_count("n_components", self.n_components, minimum=0, auto=True)

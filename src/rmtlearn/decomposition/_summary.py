@@ -22,7 +22,7 @@ _NOISE_MODELS = {
 }
 
 
-def summarise(pca: "SpikedPCA") -> Summary:
+def summarize(pca: "SpikedPCA") -> Summary:
     """Build the summary."""
     shared = ["n_components", "n_components_max", "p_value", "noise_model", "noise_variance"]
     shared += ["noise_edge", "explained_variance", "reliability", "predicted_denoising_error"]

@@ -45,7 +45,7 @@ def doubt_about_denoising(fit: NoiseFit) -> str:
     like more noise.
     """
     floor = fit.floor
-    if fit.name != "correlated" or (floor.clarity >= _CLEAR_FLOOR and not fit.equalised):
+    if fit.name != "correlated" or (floor.clarity >= _CLEAR_FLOOR and not fit.equalized):
         return ""
     assumed = (
         f"Its variance was taken to be {floor.variance:.3g}; if it is under half of that, "

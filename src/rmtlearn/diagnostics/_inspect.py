@@ -42,7 +42,7 @@ def inspect(X: Matrix, *, significance: float = 0.01, verbose: bool = False) -> 
     """
     pca = SpikedPCA(significance=significance, verbose=verbose).fit(X)
     progress("Measuring the tails")
-    table = ScaledTable.centred(check_matrix(pca, X, fitting=False, sparse=True, lazy=True))
+    table = ScaledTable.centered(check_matrix(pca, X, fitting=False, sparse=True, lazy=True))
     dimension, excess = _distance_spread(table)
     return Inspection(
         pca=pca,
@@ -73,5 +73,5 @@ def _distance_spread(table: ScaledTable) -> tuple[float, float]:
 
 
 def _median_kurtosis(table: ScaledTable) -> float:
-    fourth = table.standardised().column_sums(lambda cells: np.square(np.square(cells)))
+    fourth = table.standardized().column_sums(lambda cells: np.square(np.square(cells)))
     return float(np.median(fourth[table.varying]) * (table.n + 1) / table.n**2)

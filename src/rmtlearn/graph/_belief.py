@@ -150,7 +150,7 @@ def _sweep(  # noqa: C901
             volumes[a] += degrees[i] * change
             sizes[a] += belief[a]
             beliefs[i, a] = belief[a]
-        # A neighbour is told the belief without its own factor. It keeps the share that the
+        # A neighbor is told the belief without its own factor. It keeps the share that the
         # degrees made likely anyway, since the missing links echo that much with the other sign.
         for slot in range(n_links):
             edge, weight = first + slot, weights[first + slot]

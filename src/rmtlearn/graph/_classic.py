@@ -20,7 +20,7 @@ _ARPACK_TOLERANCE = 1e-3
 _SHIFT_PER_RATE = 4
 
 
-def normalised_modularity(graph: Any, *, degree_exponent: float) -> LinearOperator:
+def normalized_modularity(graph: Any, *, degree_exponent: float) -> LinearOperator:
     """The matrix S = Q⁻ᵅ·(A − ddᵀ/Σd)·Q⁻ᵅ/√n with Q = diag(d)/√Σd, which is never formed.
 
     It is the lectures' L_α, in the scale that `rmtlearn.theory.graphs` describes.
@@ -40,9 +40,9 @@ def normalised_modularity(graph: Any, *, degree_exponent: float) -> LinearOperat
     --------
     >>> import numpy as np
     >>> from rmtlearn.datasets import make_block_model
-    >>> from rmtlearn.graph import normalised_modularity
+    >>> from rmtlearn.graph import normalized_modularity
     >>> adjacency, y = make_block_model([400], [[1]], 0.6, random_state=0)
-    >>> matrix = normalised_modularity(adjacency, degree_exponent=0.5) @ np.eye(400)
+    >>> matrix = normalized_modularity(adjacency, degree_exponent=0.5) @ np.eye(400)
     >>> round(float(np.linalg.eigvalsh(matrix).max()), 1)  # the edge is 2·√(1 − 0.6²)
     1.6
     """
@@ -54,8 +54,8 @@ def normalised_modularity(graph: Any, *, degree_exponent: float) -> LinearOperat
 
     def times(vectors: Array) -> Array:
         scaled = scale * vectors.reshape(len(degrees), -1)
-        centred = adjacency @ scaled - np.outer(degrees, degrees @ scaled / total)
-        return scale * centred / np.sqrt(len(degrees))
+        centered = adjacency @ scaled - np.outer(degrees, degrees @ scaled / total)
+        return scale * centered / np.sqrt(len(degrees))
 
     return LinearOperator(adjacency.shape, times, times, times, float)
 
@@ -70,7 +70,7 @@ def l_alpha_embedding(
     weights: sparse.csr_array, n_groups: int, degree_exponent: float, rng: np.random.Generator
 ) -> Array:
     """The eigenvectors of largest modulus, times Dᵅ⁻¹ to take the degrees out of them."""
-    operator = normalised_modularity(weights, degree_exponent=degree_exponent)
+    operator = normalized_modularity(weights, degree_exponent=degree_exponent)
     vectors = _eigenpairs(operator, n_groups - 1, "LM", rng)[1]
     return vectors * weights.sum(axis=1, dtype=float)[:, None] ** (degree_exponent - 1)
 

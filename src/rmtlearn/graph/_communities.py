@@ -27,7 +27,7 @@ from rmtlearn.graph._groups import find_membership
 from rmtlearn.graph._input import as_graph, working_weights
 from rmtlearn.graph._multilevel import modularity_of
 from rmtlearn.graph._spectrum import Spectrum, graph_spectrum
-from rmtlearn.graph._summary import summarise
+from rmtlearn.graph._summary import summarize
 
 
 class CommunityDetection(ClusterMixin, BaseEstimator):
@@ -155,7 +155,7 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
     def summary(self) -> Summary:
         """Say what was found, why, and how far to trust it."""
         check_is_fitted(self)
-        return summarise(self)
+        return summarize(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

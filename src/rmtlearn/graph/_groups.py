@@ -71,8 +71,8 @@ def _refined(weights: sparse.csr_array, spectrum: Spectrum, start: Array) -> Arr
     n, n_groups = len(start), start.max() + 1
     if weights.nnz > n * max(_DENSE * n, _DENSE_DEGREE):
         degrees = weights.sum(axis=1)
-        neighbours = weights @ (spectrum.scale[:, None] * spectrum.embedding(n_groups))
-        points = neighbours / degrees[:, None]
+        neighbors = weights @ (spectrum.scale[:, None] * spectrum.embedding(n_groups))
+        points = neighbors / degrees[:, None]
         return mixture_membership(points, start, degrees, n_steps=_MIXTURE_STEPS)
     outliers = spectrum.outliers[: n_groups - 1]
     if _are_assortative(outliers):

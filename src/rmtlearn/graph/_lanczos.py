@@ -115,8 +115,8 @@ class _Lanczos:
         self.drift *= 1 + (self.norm + abs(along)) / max(length, _BREAKDOWN * self.norm)
         if self.drift > _MAX_DRIFT:
             # The recurrence carries errors in two vectors, so both are cleaned.
-            self._orthogonalise(current, self.steps)
-            self._orthogonalise(remainder, self.steps + 1)
+            self._orthogonalize(current, self.steps)
+            self._orthogonalize(remainder, self.steps + 1)
             length, self.drift = float(np.linalg.norm(remainder)), 1.0
         self.diagonal.append(along)
         if length > _BREAKDOWN * self.norm:
@@ -129,10 +129,10 @@ class _Lanczos:
     def _restart(self) -> None:
         """Go on in a new random direction, which is how repeated eigenvalues are found."""
         fresh = self.rng.standard_normal(self.basis.shape[1], dtype=np.float32)
-        self._orthogonalise(fresh, self.steps)
+        self._orthogonalize(fresh, self.steps)
         self.basis[self.steps] = fresh / np.linalg.norm(fresh)
 
-    def _orthogonalise(self, vector: Array, n_rows: int) -> None:
+    def _orthogonalize(self, vector: Array, n_rows: int) -> None:
         basis = self.basis[:n_rows]
         for _ in range(2):
             overlaps = basis @ vector

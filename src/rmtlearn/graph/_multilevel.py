@@ -1,6 +1,6 @@
 """Groups built from the bottom up, for graphs that have structure at every scale.
 
-In a citation network or a graph of nearest neighbours, the leading eigenvectors sit on small
+In a citation network or a graph of nearest neighbors, the leading eigenvectors sit on small
 tight clumps, and say little about the large groups. Joining clumps finds those.
 """
 
@@ -94,7 +94,7 @@ def _merge_down(weights: sparse.csr_array, clumps: Array, n_groups: int) -> Arra
 def _move_nodes(
     indptr: Array, indices: Array, weights: Array, volumes: Array, order: Array, resolution: float
 ) -> Array:
-    """Starting from one group a node, move each to the neighbouring group that suits it best."""
+    """Starting from one group a node, move each to the neighboring group that suits it best."""
     groups, group_volumes = np.arange(len(order)), volumes.copy()
     links, price = np.zeros(len(order)), resolution / volumes.sum()
     unsettled = np.ones(len(order), np.bool_)

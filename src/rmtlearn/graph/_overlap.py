@@ -31,5 +31,5 @@ def overlap_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     true, found = np.asarray(labels_true), np.asarray(labels_pred)
     k = len(np.unique(true))
     if true.ndim != 1 or true.shape != found.shape or k < 2:
-        raise ValueError("The overlap needs two labellings of one length, and two true groups.")
+        raise ValueError("The overlap needs two labelings of one length, and two true groups.")
     return (k * matched_accuracy(true, found) - 1) / (k - 1)

@@ -15,7 +15,7 @@ _N_UNCERTAIN = 10
 _CERTAIN = 0.99
 
 
-def summarise(model: "CommunityDetection") -> Summary:
+def summarize(model: "CommunityDetection") -> Summary:
     """The verdict, the evidence for it, the communities and the least certain nodes."""
     found = model.n_communities_ > 1
     details = [_evidence(model), *([_pattern(model), _certainty(model)] if found else [])]
@@ -69,7 +69,7 @@ def _evidence(model: "CommunityDetection") -> str:
         return (
             f"The graph looks like a random one with the same degrees: no eigenvalue is beyond the "
             f"edge of the noise ({p_value}, where {model.significance:g} is needed). Methods that "
-            "maximise modularity would still return groups here, as they do in any random graph."
+            "maximize modularity would still return groups here, as they do in any random graph."
         )
     n_outliers = len(model.snr_)
     capped = model.n_detectable_ > model.max_communities

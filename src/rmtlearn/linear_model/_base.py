@@ -48,7 +48,7 @@ class LinearModel(SupervisedModel):
         return f"a ridge of {format_value(self.alpha_)}, and the features were {scales}"
 
     def _leading_features(self, title: str, classes: Array | None = None) -> Listing:
-        """The largest effects of a standard deviation; with `classes`, whom each one favours."""
+        """The largest effects of a standard deviation; with `classes`, whom each one favors."""
         effects = np.atleast_2d(self.coef_) * self._spread
         if classes is not None and len(effects) == 1:
             effects = np.vstack([-effects, effects])
@@ -56,9 +56,9 @@ class LinearModel(SupervisedModel):
         names, rows = feature_names(self), []
         for column in np.argsort(-sizes, kind="stable")[:_LISTED_FEATURES]:
             winner = effects[:, column].argmax()
-            favoured = {} if classes is None else {"points_to": classes[winner]}
+            favored = {} if classes is None else {"points_to": classes[winner]}
             if sizes[column] > 0:
                 rows.append(
-                    {"feature": names[column], **favoured, "effect": effects[winner, column]}
+                    {"feature": names[column], **favored, "effect": effects[winner, column]}
                 )
         return Listing("leading_features", title, rows)

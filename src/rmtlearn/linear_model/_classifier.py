@@ -22,9 +22,9 @@ _ROUNDING = 1e-5
 
 
 class LinearClassifier(SupervisedClassifier, LinearModel):
-    """A regularised linear classifier that tunes itself and predicts its own error.
+    """A regularized linear classifier that tunes itself and predicts its own error.
 
-    For each class it minimises Σ loss(±score) + alpha·‖β‖²/2 by Newton's method. Settings are
+    For each class it minimizes Σ loss(±score) + alpha·‖β‖²/2 by Newton's method. Settings are
     compared by approximate leave-one-out, which needs no refit, and the same left-out scores
     calibrate the probabilities.
 
@@ -40,7 +40,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         The ridge. With `scaling=0` and the logistic loss, it is scikit-learn's 1/C.
     scaling : float or "auto", default="auto"
         Columns are divided by this power of their spread, keeping the total variance: 0 leaves
-        them as they are, and 1 standardises them. "auto" tries 0, 1/2 and 1.
+        them as they are, and 1 standardizes them. "auto" tries 0, 1/2 and 1.
     balanced : bool, default=False
         Whether to treat the classes as equally likely, whatever their sizes in y.
     random_state : int, Generator or RandomState, optional
@@ -123,7 +123,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         return self
 
     def _choose(self, search: Search) -> Trial:
-        """The square loss, whose classes share one factorisation, picks the scaling for all."""
+        """The square loss, whose classes share one factorization, picks the scaling for all."""
         chosen = search.best_scaling(Square(), self.scaling)
         if self.loss != "square":
             loss = SquaredHinge() if self.loss == "auto" else get_loss(self.loss)

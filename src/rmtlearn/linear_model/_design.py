@@ -1,4 +1,4 @@
-"""X with its columns centred and rescaled, without ever making that matrix as a whole."""
+"""X with its columns centered and rescaled, without ever making that matrix as a whole."""
 
 import operator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from rmtlearn._core.blocks import dense, map_rows, reduce_rows, row_slices
 from rmtlearn._core.moments import column_moments
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn._core.typing import Array, Matrix
 
 # Added to each spread, in units of the median one, so that a nearly constant column stays small.
@@ -39,7 +39,7 @@ class Columns:
         return float(self.spread @ self.spread) or 1.0
 
     def factors(self, scaling: float) -> Array:
-        """spread^−scaling, normalised to a total variance of 1. A constant column gets 0."""
+        """spread^−scaling, normalized to a total variance of 1. A constant column gets 0."""
         varies = self.spread > 0
         if not varies.any():
             return np.zeros_like(self.spread)
@@ -65,7 +65,7 @@ class Design:
         """The inner products of the rows."""
         if sparse.issparse(self.X):
             scaled = self.X @ sparse.diags_array(self.factors)
-            return dense(centre_kernel(dense(scaled @ scaled.T)), self.dtype)
+            return dense(center_kernel(dense(scaled @ scaled.T)), self.dtype)
         parts = (self._prepared(self.X[:, part], part) for part in row_slices(*self.X.shape[::-1]))
         return reduce(operator.iadd, (part @ part.T for part in parts))
 
@@ -85,5 +85,5 @@ class Design:
         return self.factors[:, None] * (product - np.outer(self.mean, values.sum(axis=0)))
 
     def _prepared(self, block: Matrix, columns: slice) -> Array:
-        centred = (block.toarray() if sparse.issparse(block) else block) - self.mean[columns]
-        return np.multiply(centred, self.factors[columns], out=np.empty(block.shape, self.dtype))
+        centered = (block.toarray() if sparse.issparse(block) else block) - self.mean[columns]
+        return np.multiply(centered, self.factors[columns], out=np.empty(block.shape, self.dtype))

@@ -31,7 +31,7 @@ class Objective:
     def is_least_squares(self) -> bool:
         return self.loss in (Square(), Huber(np.inf))
 
-    def minimise(self, start: Fit | None, tolerance: float) -> Fit:
+    def minimize(self, start: Fit | None, tolerance: float) -> Fit:
         """Descend from `start`, or from least squares, until a step gains under `tolerance`."""
         if start is None or self.is_least_squares:
             start = self.space.solve(self._even_weights, self.targets, self.alpha)
@@ -68,7 +68,7 @@ class Objective:
             if value - reached <= (0 if halvings else negligible):
                 return trial if reached < value else fit
             fit, value = trial, reached
-        caution(f"The {self.loss.name} loss was not fully minimised. Try a larger alpha.")
+        caution(f"The {self.loss.name} loss was not fully minimized. Try a larger alpha.")
         return fit
 
     def _value(self, fit: Fit) -> float:

@@ -30,7 +30,7 @@ _CLIP = 4
 class RobustRidge(SupervisedRegressor, LinearModel):
     """Linear regression that tunes itself and is not thrown by outliers in the target.
 
-    It minimises Σ huber(residual) + alpha·‖β‖²/2, and takes the settings with the least mean
+    It minimizes Σ huber(residual) + alpha·‖β‖²/2, and takes the settings with the least mean
     absolute residual under approximate leave-one-out. On clean data that may be plain ridge.
 
     With m = min(n, p), a fit takes three Gram matrices (n·p·m each) and about sixty Cholesky
@@ -45,7 +45,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         The residual, in the units of y, past which the loss grows linearly. Infinity is ridge.
     scaling : float or "auto", default="auto"
         Columns are divided by this power of their spread, keeping the total variance: 0 leaves
-        them as they are, and 1 standardises them. "auto" tries 0, 1/2 and 1.
+        them as they are, and 1 standardizes them. "auto" tries 0, 1/2 and 1.
     random_state : int, Generator or RandomState, optional
         Seeds the permutation test, and the sample of a large data set.
     verbose : bool, default=False
@@ -109,14 +109,14 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         X = check_matrix(self, X, fitting=True, min_rows=2, sparse=True)
         values = column_or_1d(check_targets(y, X.shape[0]), warn=True)
         targets, rng = self._read_targets(values, X.shape[0]), as_generator(self.random_state)
-        centre, unit = float(np.median(values)), _robust_spread(values) or float(values.std()) or 1
-        problem = self._problem(X, (targets - centre) / unit, groups, np.float64)
+        center, unit = float(np.median(values)), _robust_spread(values) or float(values.std()) or 1
+        problem = self._problem(X, (targets - center) / unit, groups, np.float64)
         search, chosen = self._choose(problem, unit, rng)
         model = search.finish(chosen, rng)
         self.coef_ = unit * model.slopes[:, 0]
-        self.intercept_ = centre + unit * float(model.intercepts[0])
-        predictions = centre + unit * model.left_out
-        rivals = [centre + unit * trial.left_out for trial in search.rivals()]
+        self.intercept_ = center + unit * float(model.intercepts[0])
+        predictions = center + unit * model.left_out
+        rivals = [center + unit * trial.left_out for trial in search.rivals()]
         self._assess(
             predictions,
             targets[model.rows],

@@ -79,7 +79,7 @@ class Problem:
         return rows, np.unique_inverse(self.groups[rows])[1]
 
     def p_value(self, targets: Array, rng: np.random.Generator) -> float:
-        """The permutation test, with the columns as they are and standardised."""
+        """The permutation test, with the columns as they are and standardized."""
         if not self.columns.spread.any():
             return 1.0
         rows, groups = sample_groups(len(targets), self.groups, _TESTED_ROWS, rng)
@@ -150,7 +150,7 @@ class Search:
             else space_of(problem.design(chosen.scaling, everything))
         )
         objective = Objective(space, problem.targets, chosen.loss, chosen.alpha)
-        fit = objective.minimise(chosen.fit if is_whole else None, _FINAL_TOLERANCE)
+        fit = objective.minimize(chosen.fit if is_whole else None, _FINAL_TOLERANCE)
         rows, groups = sample_groups(len(everything), problem.groups, space.n_assessed, rng)
         left_out = chosen.left_out if is_whole else objective.left_out(fit, rows, groups)
         slopes = space.design.factors[:, None] * space.feature_weights(fit)
@@ -160,7 +160,7 @@ class Search:
         """The fit of a trial, which for least squares the search itself does not need."""
         targets = self.problem.targets[self.rows]
         objective = Objective(self.spaces[trial.scaling], targets, trial.loss, trial.alpha)
-        return objective.minimise(trial.fit, _SEARCH_TOLERANCE)
+        return objective.minimize(trial.fit, _SEARCH_TOLERANCE)
 
     def rivals(self) -> list[Trial]:
         """The trials that competed on the assessed rows; none, if the search saw only a sample."""
@@ -186,7 +186,7 @@ class Search:
             self.spaces[scaling] = space_of(self.problem.design(scaling, self.rows))
         targets, alpha = self.problem.targets[self.rows], self._alpha(loss, level)
         objective = Objective(self.spaces[scaling], targets, loss, alpha)
-        fit = None if objective.is_least_squares else objective.minimise(start, _SEARCH_TOLERANCE)
+        fit = None if objective.is_least_squares else objective.minimize(start, _SEARCH_TOLERANCE)
         left_out = objective.left_out(fit, np.arange(len(targets)), self.groups)
         trial = Trial(scaling, loss, level, alpha, fit, left_out, self.judge(loss, left_out))
         return self.trials.setdefault((scaling, loss, level), trial)

@@ -1,6 +1,6 @@
 """Weighted ridge regression with a free intercept, solved on whichever side is smaller.
 
-Each space minimises Σ weightᵢ·(targetᵢ − scoreᵢ)² + alpha·‖β‖² for targets (n, k), and predicts
+Each space minimizes Σ weightᵢ·(targetᵢ − scoreᵢ)² + alpha·‖β‖² for targets (n, k), and predicts
 the `assessed` rows as if each, or its group, had been left out. `groups` describes those rows.
 """
 
@@ -17,8 +17,8 @@ from rmtlearn.linear_model._design import Design
 
 # The smallest weight. Rows at it are skipped, which makes the squared hinge cheap.
 NO_WEIGHT = 1e-7
-# The largest matrices that are factorised. The second is rebuilt from the rows at every step.
-_MAX_KERNEL_ROWS, _MAX_FACTORISED_FEATURES = 6000, 3000
+# The largest matrices that are factorized. The second is rebuilt from the rows at every step.
+_MAX_KERNEL_ROWS, _MAX_FACTORizED_FEATURES = 6000, 3000
 # Enough rows to know an error rate within a point.
 _MAX_ASSESSED_ROWS = 10_000
 # Features are kept in memory up to this many cells.
@@ -55,14 +55,14 @@ class KernelSpace:
     def __init__(self, design: Design) -> None:
         self.design, self.n_assessed = design, design.X.shape[0]
         self._kernel = design.gram()
-        # The free intercept absorbs a constant, which lifts the null vector that centring made.
+        # The free intercept absorbs a constant, which lifts the null vector that centering made.
         self._kernel += 1 / len(self._kernel)
 
     def solve(self, weights: Array, targets: Array, alpha: float) -> Fit:
         rows = _weighty(weights)
         band = self._kernel[rows]
         sides = np.column_stack([targets[rows], np.ones(len(rows))])
-        solved = _solve(_factorise(band.take(rows, axis=1), alpha / weights[rows]), sides)
+        solved = _solve(_factorize(band.take(rows, axis=1), alpha / weights[rows]), sides)
         intercepts = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
         dual = np.zeros(targets.shape)
         dual[rows] = solved[:, :-1] - solved[:, -1:] * intercepts
@@ -151,7 +151,7 @@ class FeatureSpace(_PrimalSpace):
             features *= roots
             scatter += features.T @ features
             sides += features.T @ (roots * targets[block]).astype(scatter.dtype)
-        factor = _factorise(scatter, self._ridges(alpha))
+        factor = _factorize(scatter, self._ridges(alpha))
         return factor, _solve(factor, sides)
 
     def _rows(self, index: Array) -> Array:
@@ -160,7 +160,7 @@ class FeatureSpace(_PrimalSpace):
 
 
 class IterativeSpace(_PrimalSpace):
-    """By conjugate gradients, when both sides are too large to factorise.
+    """By conjugate gradients, when both sides are too large to factorize.
 
     There are no leverages then, so the assessed rows, a tenth, are left out all at once.
     """
@@ -207,7 +207,7 @@ def space_of(design: Design) -> Space:
     n_rows, n_features = design.X.shape
     if n_rows <= min(2 * n_features, _MAX_KERNEL_ROWS):
         return KernelSpace(design)
-    return (FeatureSpace if n_features <= _MAX_FACTORISED_FEATURES else IterativeSpace)(design)
+    return (FeatureSpace if n_features <= _MAX_FACTORizED_FEATURES else IterativeSpace)(design)
 
 
 def _weighty(weights: Array) -> Array:
@@ -215,7 +215,7 @@ def _weighty(weights: Array) -> Array:
     return rows if len(rows) > 1 else np.arange(len(weights))
 
 
-def _factorise(symmetric: Array, ridges: Array) -> Array:
+def _factorize(symmetric: Array, ridges: Array) -> Array:
     """The lower Cholesky factor of the matrix, which is overwritten, plus a diagonal."""
     symmetric.flat[:: len(symmetric) + 1] += ridges
     return linalg.cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)

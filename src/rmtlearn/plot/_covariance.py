@@ -67,7 +67,7 @@ def outlier_distances(
     distances : array of shape (n_samples,)
         As in `OutlierDetector.dist_`. The scale is logarithmic if one is over 10 times the median.
     threshold : float, optional
-        Rows beyond it are coloured.
+        Rows beyond it are colored.
     ids : array of shape (n_samples,), optional
         The rows' names, written beside the farthest few.
     ax : Axes, optional
@@ -90,8 +90,8 @@ def outlier_distances(
         ax.plot(rows, values, "o", markersize=3, color=SIGNAL)
     else:
         beyond = values > threshold
-        for shown, colour, label in [(~beyond, NOISE, "ordinary"), (beyond, SIGNAL, "flagged")]:
-            ax.plot(rows[shown], values[shown], "o", markersize=3, color=colour, label=label)
+        for shown, color, label in [(~beyond, NOISE, "ordinary"), (beyond, SIGNAL, "flagged")]:
+            ax.plot(rows[shown], values[shown], "o", markersize=3, color=color, label=label)
         ax.axhline(threshold, color=THEORY, linestyle="--", label="threshold")
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     if values.max() > 10 * np.median(values) > 0:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn._core.validation import feature_names
 from rmtlearn.neural_network import BacktestScores, EchoStateForecaster, EchoStateRegressor
-from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_colour, shortened
+from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_color, shortened
 
 _OBSERVED = "#333333"
 # The past shown beside a forecast: this many horizons, and at least this many steps.
@@ -161,13 +161,13 @@ def backtest_errors(scores: BacktestScores, *, ax: Axes | None = None) -> Axes:
         ("the mean", typical["mean"], NOISE, "-."),
     ]
     if horizon == 1:
-        for name, errors, colour, _ in reversed(lines):
-            ax.bar_label(ax.barh(name, errors[0], color=colour), fmt=" {:.3g}")
+        for name, errors, color, _ in reversed(lines):
+            ax.bar_label(ax.barh(name, errors[0], color=color), fmt=" {:.3g}")
         ax.set_xlabel(label)
         ax.margins(x=0.15)
         return ax
-    for name, errors, colour, style in lines:
-        ax.plot(np.arange(1, horizon + 1), errors, style, color=colour, label=name)
+    for name, errors, color, style in lines:
+        ax.plot(np.arange(1, horizon + 1), errors, style, color=color, label=name)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_ylim(bottom=0)
     return _finished(ax, np.arange(horizon), "steps ahead", label, width=60)
@@ -200,7 +200,7 @@ def memory_curve(
     names, marker = feature_names(model), "o" if model.n_lags_ < 20 else ""
     shown = np.argsort(-curves.sum(axis=1))[:_MOST_CURVES]
     lines = [
-        ax.semilogy(curves[column], marker=marker, color=group_colour(rank))[0]
+        ax.semilogy(curves[column], marker=marker, color=group_color(rank))[0]
         for rank, column in enumerate(shown)
     ]
     if len(curves) > 1:

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from rmtlearn._core.graph import Graph, group_totals, with_entries
 from rmtlearn._core.typing import Array
-from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_colour, shortened
+from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_color, shortened
 
 if TYPE_CHECKING:
     from rmtlearn.graph import CommunityDetection
@@ -51,9 +51,9 @@ def graph_spectrum(model: "CommunityDetection", *, ax: Axes | None = None) -> Ax
     values = model.spectrum_
     ranks, outside = np.arange(1, len(values) + 1), np.abs(values) > 1
     ax.axhspan(-1, 1, color=NOISE, alpha=0.15, lw=0)
-    for shown, colour, label in [(outside, SIGNAL, "beyond the edge"), (~outside, NOISE, "noise")]:
+    for shown, color, label in [(outside, SIGNAL, "beyond the edge"), (~outside, NOISE, "noise")]:
         if shown.any():
-            ax.plot(ranks[shown], values[shown], "o", markersize=4, color=colour, label=label)
+            ax.plot(ranks[shown], values[shown], "o", markersize=4, color=color, label=label)
     for edge, label in [(1, "noise edge"), (-1, "")]:
         ax.axhline(edge, color=THEORY, linestyle="--", linewidth=1, label=label)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -85,17 +85,17 @@ def adjacency(graph: Any, labels: ArrayLike, *, ax: Axes | None = None) -> Axes:
     >>> ax = plot.adjacency(*make_block_model([60, 40], [[0.3, 0.05], [0.05, 0.3]]))
     """
     ax = current_axes(ax)
-    graph, labels = _labelled(graph, labels)
+    graph, labels = _labeled(graph, labels)
     n = graph.n_nodes
     places = np.argsort(np.lexsort((-graph.adjacency.sum(axis=1), labels)))
     image = group_totals(graph.adjacency, places * min(n, _MAX_PIXELS) // n).toarray()
     # A few heavy cells would otherwise leave the rest too pale to see.
     darkest = np.quantile(image[image > 0], 0.95) if image.any() else 1
-    ax.imshow(image, "Greys", PowerNorm(0.7, 0, darkest), extent=(0, n, n, 0))
+    ax.imshow(image, "Grays", PowerNorm(0.7, 0, darkest), extent=(0, n, n, 0))
     groups, sizes = np.unique(labels, return_counts=True)
     for group, start, size in zip(groups, np.cumsum(sizes) - sizes, sizes, strict=True):
         frame = Rectangle((start, start), size, size, fill=False, clip_on=False, zorder=3)
-        ax.add_patch(frame).set(edgecolor=group_colour(group), linewidth=1.3)
+        ax.add_patch(frame).set(edgecolor=group_color(group), linewidth=1.3)
     ax.set(xlabel="nodes in community order")
     return ax
 
@@ -103,7 +103,7 @@ def adjacency(graph: Any, labels: ArrayLike, *, ax: Axes | None = None) -> Axes:
 def network(
     graph: Any, labels: ArrayLike, *, confidence: ArrayLike = 1.0, ax: Axes | None = None
 ) -> Axes:
-    """Draw a small graph with its nodes coloured by community, and name the chief hub of each.
+    """Draw a small graph with its nodes colored by community, and name the chief hub of each.
 
     The layout pulls each community together, so it illustrates the labels and is no evidence
     for them.
@@ -130,15 +130,15 @@ def network(
     >>> ax = plot.network(*make_block_model([20, 20], [[0.4, 0.03], [0.03, 0.4]]))
     """
     ax = current_axes(ax)
-    graph, labels = _labelled(graph, labels)
+    graph, labels = _labeled(graph, labels)
     points, degrees = _layout(graph.adjacency, labels), np.diff(graph.adjacency.indptr)
     ends = np.column_stack(sparse.triu(graph.adjacency).coords)
     ax.add_collection(LineCollection(list(points[ends]), color=NOISE, lw=0.5, alpha=0.6, zorder=1))
-    colours = np.array([to_rgb(group_colour(group)) for group in labels])
-    faded = 1 - (1 - colours) * np.reshape(confidence, (-1, 1)) ** 2
+    colors = np.array([to_rgb(group_color(group)) for group in labels])
+    faded = 1 - (1 - colors) * np.reshape(confidence, (-1, 1)) ** 2
     areas = np.clip(3000 / graph.n_nodes, 8, 50) * np.sqrt((1 + degrees) / (1 + degrees.mean()))
     ax.scatter(
-        points[:, 0], points[:, 1], areas, faded, edgecolors=list(colours), linewidths=0.6, zorder=2
+        points[:, 0], points[:, 1], areas, faded, edgecolors=list(colors), linewidths=0.6, zorder=2
     )
     for group in np.unique(labels)[:_MAX_NAMES]:
         hub = np.argmax((labels == group) * (1 + degrees))
@@ -151,7 +151,7 @@ def network(
     return ax
 
 
-def _labelled(graph: Any, labels: ArrayLike) -> tuple[Graph, Array]:
+def _labeled(graph: Any, labels: ArrayLike) -> tuple[Graph, Array]:
     from rmtlearn.graph._input import as_graph  # that package loads numba
 
     graph, labels = as_graph(graph), np.asarray(labels)

@@ -5,14 +5,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from rmtlearn.plot._style import current_axes, group_colour
+from rmtlearn.plot._style import current_axes, group_color
 
 # More entries than this would hide the picture.
 _MAX_LEGEND = 12
 
 
 def embedding(coordinates: ArrayLike, labels: ArrayLike, *, ax: Axes | None = None) -> Axes:
-    """Draw rows in their first two coordinates, coloured by group.
+    """Draw rows in their first two coordinates, colored by group.
 
     Parameters
     ----------
@@ -40,7 +40,7 @@ def embedding(coordinates: ArrayLike, labels: ArrayLike, *, ax: Axes | None = No
     groups = np.unique(labels)
     for group in groups:
         rows = labels == group
-        ax.scatter(x[rows], y[rows], size, group_colour(group), alpha=0.75, lw=0, label=str(group))
+        ax.scatter(x[rows], y[rows], size, group_color(group), alpha=0.75, lw=0, label=str(group))
     ax.set(xlabel="row" if flat else "coordinate 1", ylabel=f"coordinate {1 if flat else 2}")
     if 1 < len(groups) <= _MAX_LEGEND:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), markerscale=6 / np.sqrt(size))
@@ -70,7 +70,7 @@ def group_sizes(labels: ArrayLike, *, noun: str = "cluster", ax: Axes | None = N
     """
     ax = current_axes(ax)
     groups, sizes = np.unique(labels, return_counts=True)
-    bars = ax.bar(groups, sizes, color=[group_colour(group) for group in groups])
+    bars = ax.bar(groups, sizes, color=[group_color(group) for group in groups])
     if len(groups) <= _MAX_LEGEND:
         ax.bar_label(bars, fmt="{:,.0f}")
     for axis in (ax.xaxis, ax.yaxis):

@@ -32,9 +32,9 @@ def scree(eigenvalues: ArrayLike, edge: float, *, ax: Axes | None = None) -> Axe
     ax = current_axes(ax)
     values = np.asarray(eigenvalues, dtype=float)
     ranks, above = np.arange(1, len(values) + 1), values > edge
-    for shown, colour, label in [(above, SIGNAL, "above the edge"), (~above, NOISE, "within it")]:
+    for shown, color, label in [(above, SIGNAL, "above the edge"), (~above, NOISE, "within it")]:
         if shown.any():
-            ax.plot(ranks[shown], values[shown], "o", markersize=4, color=colour, label=label)
+            ax.plot(ranks[shown], values[shown], "o", markersize=4, color=color, label=label)
     ax.axhline(edge, color=THEORY, linestyle="--", label="noise edge")
     if len(values) and 0 < 20 * values.min() < values.max():
         ax.set_yscale("log")

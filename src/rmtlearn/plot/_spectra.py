@@ -97,10 +97,10 @@ def eigenvalue_shrinkage(before: ArrayLike, after: ArrayLike, *, ax: Axes | None
     >>> ax = plot.eigenvalue_shrinkage([9.0, 5.0, 2.0, 1.0], [7.5, 3.1, 0.0, 0.0])
     """
     ax = current_axes(ax)
-    for given, colour, size, label in [(before, NOISE, 6, "before"), (after, SIGNAL, 3, "after")]:
+    for given, color, size, label in [(before, NOISE, 6, "before"), (after, SIGNAL, 3, "after")]:
         values = np.asarray(given, dtype=float)
         shown = np.flatnonzero(values > _ZERO * np.max(before))
-        ax.plot(shown + 1, values[shown], "o", markersize=size, color=colour, label=label)
+        ax.plot(shown + 1, values[shown], "o", markersize=size, color=color, label=label)
     ax.set(xscale="log", yscale="log", xlabel="rank", ylabel="eigenvalue")
     ax.legend()
     return ax

@@ -1,4 +1,4 @@
-"""The colours and the axes that every plot shares."""
+"""The colors and the axes that every plot shares."""
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -6,14 +6,14 @@ from matplotlib.axis import Axis
 from matplotlib.colors import to_hex
 from matplotlib.ticker import LogLocator, NullFormatter
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
+# Okabe and Ito's palette, which color-blind readers can tell apart.
 SIGNAL, THEORY, NOISE = "#0072b2", "#d55e00", "#a3acb9"
 _GROUPS = [SIGNAL, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", THEORY, "#333333", "#b5a800"]
 _GROUPS += [to_hex(colormaps["tab20b"](7 * step % 20)) for step in range(20)]
 
 
-def group_colour(group: int) -> str:
-    """The colour of a cluster, community or class, the same in every figure."""
+def group_color(group: int) -> str:
+    """The color of a cluster, community or class, the same in every figure."""
     return _GROUPS[group % len(_GROUPS)]
 
 

@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.ticker import PercentFormatter
 
 from rmtlearn._core.predicted_error import residual_bound
-from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_colour, shortened
+from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_color, shortened
 
 # Past these numbers of classes or curves, text would hide the picture.
 _MAX_COUNTED, _MAX_NAMED, _MAX_CURVES_NAMED = 12, 30, 5
@@ -90,9 +90,9 @@ def confusion(model: Any, *, ax: Axes | None = None) -> Axes:
         ax.set_yticks(range(k), names, size=size, parse_math=False)
     if k <= _MAX_COUNTED:
         for row, column in np.argwhere(counts):
-            colour = "white" if shares[row, column] > 0.4 else "black"
+            color = "white" if shares[row, column] > 0.4 else "black"
             size = min(11, 75 // k)
-            ax.text(column, row, counts[row, column], ha="center", va="center", c=colour, size=size)
+            ax.text(column, row, counts[row, column], ha="center", va="center", c=color, size=size)
     return ax
 
 
@@ -123,17 +123,17 @@ def score_histograms(model: Any, *, ax: Axes | None = None) -> Axes:
     own = model.loo_targets_[:, None] == model.classes_
     if len(model.classes_) == 2:
         odds, names = logs[:, 1] - logs[:, 0], [shortened(name) for name in model.classes_]
-        parts, colours = own.T, [group_colour(0), group_colour(1)]
+        parts, colors = own.T, [group_color(0), group_color(1)]
         axis_name = f"log-odds of {names[1]}"
     else:
         odds, names = logs[own] - np.where(own, -np.inf, logs).max(axis=1), ["right", "wrong"]
-        parts, colours = np.array([odds > 0, odds <= 0]), [SIGNAL, THEORY]
+        parts, colors = np.array([odds > 0, odds <= 0]), [SIGNAL, THEORY]
         axis_name = "log-odds of the row's label against its strongest rival"
     width = max(np.ptp(odds), 1) / _N_BINS
     edges = width * np.arange(np.floor(odds.min() / width), np.ceil(odds.max() / width) + 2)
     drawn = [
-        ax.hist(odds[part], edges.tolist(), color=colour, alpha=0.7, histtype="stepfilled")[2][0]  # type: ignore[index]
-        for part, colour in zip(parts, colours, strict=True)
+        ax.hist(odds[part], edges.tolist(), color=color, alpha=0.7, histtype="stepfilled")[2][0]  # type: ignore[index]
+        for part, color in zip(parts, colors, strict=True)
     ]
     ax.axvline(0, color="black", lw=0.8)
     ax.set_xlabel(axis_name, parse_math=False)
@@ -207,7 +207,7 @@ def tuning_path(model: Any, *, ax: Axes | None = None) -> Axes:
     for rank, setting in enumerate(dict.fromkeys(settings[ranked])):
         points = np.flatnonzero(settings == setting)
         points = points[np.argsort(alphas[points])]
-        named: dict[str, Any] = {"color": group_colour(rank), "label": setting, "zorder": 9 - rank}
+        named: dict[str, Any] = {"color": group_color(rank), "label": setting, "zorder": 9 - rank}
         style = named if rank < _MAX_CURVES_NAMED else {"color": NOISE, "lw": 0.6}
         ax.plot(alphas[points], losses[points], marker="." if len(points) == 1 else "", **style)
     ax.plot(alphas[ranked[0]], losses[ranked[0]], "o", color="black", zorder=10)

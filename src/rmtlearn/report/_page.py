@@ -77,7 +77,7 @@ def render(
     --------
     >>> from rmtlearn import Summary
     >>> from rmtlearn.report import render
-    >>> "Two clusters." in render(Summary("Two clusters."), title="Tumours")
+    >>> "Two clusters." in render(Summary("Two clusters."), title="Tumors")
     True
     """
     templates = Environment(

@@ -23,7 +23,7 @@ class Folds:
 
     @classmethod
     def of(cls, labels: PartialLabels, groups: Array | None, rng: np.random.Generator) -> "Folds":
-        """Deal the labelled rows, or their groups, class by class. No class is hidden whole."""
+        """Deal the labeled rows, or their groups, class by class. No class is hidden whole."""
         owners = labels.rows if groups is None else groups[labels.rows]
         _, firsts, places = np.unique(owners, return_index=True, return_inverse=True)
         # Dealt in row order, each fold would mirror the others' batches, and flatter the error.

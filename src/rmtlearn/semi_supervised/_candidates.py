@@ -1,9 +1,9 @@
-"""Two ways to label the rows: one starts from the graph, the other from the labelled rows alone."""
+"""Two ways to label the rows: one starts from the graph, the other from the labeled rows alone."""
 
 import numpy as np
 
 from rmtlearn._core.messages import progress
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.typing import Array
 from rmtlearn.semi_supervised._geometry import Geometry
 from rmtlearn.semi_supervised._graph import poisson_scores
@@ -38,7 +38,7 @@ def candidate_logits(
     else:
         start = poisson_scores(geometry.graph, one_hot, _DAMPING)
         bold = training.run(start, rounds=_BOLD_ROUNDS, memory=_BOLD_MEMORY, graph=geometry.graph)
-    progress("Learning from the labelled rows")
+    progress("Learning from the labeled rows")
     start = _supervised_scores(geometry, one_hot, rng)
     cautious = training.run(start, rounds=_CAUTIOUS_ROUNDS, memory=_CAUTIOUS_MEMORY)
     return np.array([bold, cautious])
@@ -51,19 +51,19 @@ def prior_odds(geometry: Geometry) -> Array:
 
 
 def _supervised_scores(geometry: Geometry, one_hot: Array, rng: np.random.Generator) -> Array:
-    """A nearly linear kernel ridge on the labelled rows alone, for each label set."""
-    codes, labelled = np.nonzero(one_hot[0])
-    labelled = labelled[np.argsort(codes + rng.random(len(codes)))]
+    """A nearly linear kernel ridge on the labeled rows alone, for each label set."""
+    codes, labeled = np.nonzero(one_hot[0])
+    labeled = labeled[np.argsort(codes + rng.random(len(codes)))]
     # The classes take turns, so that the cap drops none of them.
     place_in_class = np.arange(len(codes)) - np.searchsorted(codes, codes)
-    labelled = labelled[np.argsort(place_in_class, kind="stable")[:_MAX_STARTING_LABELS]]
-    reach = float(np.clip(len(labelled) / _LABELS_A_REACH, *_LABEL_REACHES))
+    labeled = labeled[np.argsort(place_in_class, kind="stable")[:_MAX_STARTING_LABELS]]
+    reach = float(np.clip(len(labeled) / _LABELS_A_REACH, *_LABEL_REACHES))
     # The kernel less 1, which keeps its digits; a constant only shifts each class's scores.
-    kernel = squared_distances(geometry.rows[labelled], geometry.rows)
+    kernel = squared_distances(geometry.rows[labeled], geometry.rows)
     np.expm1(kernel * (-reach / geometry.typical_distance), out=kernel)
-    among = 1 + kernel[:, labelled].astype(float)
-    weights = np.zeros((*one_hot.shape[:2], len(labelled)), np.float32)
-    for labels, found in zip(one_hot[..., labelled], weights, strict=True):
+    among = 1 + kernel[:, labeled].astype(float)
+    weights = np.zeros((*one_hot.shape[:2], len(labeled)), np.float32)
+    for labels, found in zip(one_hot[..., labeled], weights, strict=True):
         class_sizes = labels.sum(axis=1) @ labels
         shown = class_sizes > 0
         # A larger ridge on the rows of a large class keeps it from taking over.

@@ -1,4 +1,4 @@
-"""Classification from a few labelled rows among many unlabelled ones."""
+"""Classification from a few labeled rows among many unlabeled ones."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,7 @@ from rmtlearn._core.validation import as_generator, check_matrix
 from rmtlearn.semi_supervised._blend import Blend, Folds, fit_slope
 from rmtlearn.semi_supervised._candidates import CANDIDATES, candidate_logits, prior_odds
 from rmtlearn.semi_supervised._geometry import Geometry
-from rmtlearn.semi_supervised._induction import KernelRule, NeighbourRule
+from rmtlearn.semi_supervised._induction import KernelRule, NeighborRule
 from rmtlearn.semi_supervised._labels import PartialLabels
 from rmtlearn.semi_supervised._view import RowView
 
@@ -33,20 +33,20 @@ _MIN_TESTED_LABELS, _MAX_TESTED_LABELS = 10, 1000
 
 
 class SemiSupervisedClassifier(SupervisedClassifier):
-    """Label every row from a few labelled ones, and say what error to expect.
+    """Label every row from a few labeled ones, and say what error to expect.
 
-    Two first guesses, one from a neighbour graph and one from the labelled rows alone, are each
+    Two first guesses, one from a neighbor graph and one from the labeled rows alone, are each
     refined by an LS-SVM that relabels every row from all the *other* rows. Labels hidden in turn
     decide how the two are blended, so that a misleading graph is outvoted, and give the error.
 
     Up to 4,000 rows, a fit takes n²p + n³ time and n² memory. Beyond, the kernel is taken to 1,500
-    landmarks: memory is linear in n, and only the neighbour search, on 50 axes, is quadratic.
+    landmarks: memory is linear in n, and only the neighbor search, on 50 axes, is quadratic.
 
     Parameters
     ----------
-    class_prior : array of shape (n_classes,) or "labelled", optional
-        The share of each class among all rows, in the order of `classes_`; "labelled" if the
-        labelled rows are a random sample. It helps when the classes are of very unequal size.
+    class_prior : array of shape (n_classes,) or "labeled", optional
+        The share of each class among all rows, in the order of `classes_`; "labeled" if the
+        labeled rows are a random sample. It helps when the classes are of very unequal size.
     random_state : int, Generator or RandomState, optional
         Seeds the principal axes, the landmarks, the hidden labels and the shuffles.
     verbose : bool, default=False
@@ -56,13 +56,13 @@ class SemiSupervisedClassifier(SupervisedClassifier):
     ----------
     classes_ : array of shape (n_classes,)
     transduction_ : array of shape (n_samples,)
-        The class of each training row. Labelled rows keep theirs.
+        The class of each training row. Labeled rows keep theirs.
     label_distributions_ : array of shape (n_samples, n_classes)
         The class probabilities of each training row.
     weights_ : dict
         The weights of the guess that starts from the "graph", and of that from the "labels".
     predicted_error_ : float
-        The error rate expected on the unlabelled rows, averaged over the classes or weighted by
+        The error rate expected on the unlabeled rows, averaged over the classes or weighted by
         `class_prior`. NaN if every class has a single label.
     predicted_error_interval_ : (float, float)
         Its 95% interval.
@@ -71,7 +71,7 @@ class SemiSupervisedClassifier(SupervisedClassifier):
     p_value_ : float
         The test of "the features say nothing about the labels". NaN with under 10 hidden labels.
     loo_rows_, loo_targets_, loo_predictions_, loo_probabilities_ : arrays
-        The labelled rows that could be hidden, their labels, and the answers given meanwhile.
+        The labeled rows that could be hidden, their labels, and the answers given meanwhile.
 
     Examples
     --------
@@ -140,12 +140,12 @@ class SemiSupervisedClassifier(SupervisedClassifier):
     def _shares(self, labels: PartialLabels) -> Array | None:
         if self.class_prior is None:
             return None
-        from_labels = isinstance(self.class_prior, str) and self.class_prior == "labelled"
+        from_labels = isinstance(self.class_prior, str) and self.class_prior == "labeled"
         shares = labels.counts if from_labels else np.asarray(self.class_prior)
         is_numeric = shares.dtype.kind in "iuf" and shares.shape == labels.classes.shape
         if not is_numeric or not np.all((shares > 0) & np.isfinite(shares)):
             raise ValueError(
-                f'class_prior must be "labelled", or a positive share for each of the '
+                f'class_prior must be "labeled", or a positive share for each of the '
                 f"{len(labels.classes)} classes; got {self.class_prior!r}."
             )
         return shares / shares.sum()
@@ -185,7 +185,7 @@ class SemiSupervisedClassifier(SupervisedClassifier):
     def _test_hidden(
         self, points: Matrix, folds: Folds, groups: Array | None, rng: np.random.Generator
     ) -> None:
-        """Test the labels against the principal axes, to which the unlabelled rows contribute."""
+        """Test the labels against the principal axes, to which the unlabeled rows contribute."""
         if len(folds.rows) < _MIN_TESTED_LABELS:
             self.p_value_ = np.nan
             return
@@ -211,7 +211,7 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         self.label_distributions_ = distributions
         self.transduction_ = self.classes_[distributions.argmax(axis=1)]
         self._rule = (
-            NeighbourRule(geometry.rows, distributions)
+            NeighborRule(geometry.rows, distributions)
             if geometry.has_few_features
             else KernelRule.of(geometry, guesses, distributions)
         )
@@ -225,18 +225,18 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         return self._rule.width
 
     def _description(self) -> Description:
-        n_labelled = int(self._n_labels.sum())
+        n_labeled = int(self._n_labels.sum())
         details = [
-            f"{count_of(n_labelled, 'labelled row')} gave a class to "
-            f"{count_of(self._n_samples - n_labelled, 'other')}. Rows were compared by "
+            f"{count_of(n_labeled, 'labeled row')} gave a class to "
+            f"{count_of(self._n_samples - n_labeled, 'other')}. Rows were compared by "
             f"{self._view}. The answer rests {self.weights_['graph']:.0%} on following the graph "
             f"of similar rows, and {self.weights_['labels']:.0%} on staying close to a model of "
-            "the labelled rows alone."
+            "the labeled rows alone."
         ]
         totals = np.bincount(self.label_distributions_.argmax(axis=1))
         sizes = [
-            {"class": name, "labelled": labelled, "assigned": total - labelled}
-            for name, labelled, total in zip(self.classes_, self._n_labels, totals, strict=True)
+            {"class": name, "labeled": labeled, "assigned": total - labeled}
+            for name, labeled, total in zip(self.classes_, self._n_labels, totals, strict=True)
         ]
-        facts = {"n_labelled": n_labelled, "weights": self.weights_}
+        facts = {"n_labeled": n_labeled, "weights": self.weights_}
         return Description(details, facts, [Listing("class_sizes", "Rows of each class", sizes)])

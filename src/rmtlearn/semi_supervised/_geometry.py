@@ -1,4 +1,4 @@
-"""What the rows say without their labels: a neighbour graph, and a kernel ridge over all rows."""
+"""What the rows say without their labels: a neighbor graph, and a kernel ridge over all rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from scipy import linalg, sparse
 from rmtlearn._core.blocks import map_rows, sample_rows
 from rmtlearn._core.memory import require_memory
 from rmtlearn._core.messages import progress
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.nystrom import Nystrom
 from rmtlearn._core.ridge import RidgeSystem
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.semi_supervised._graph import angle_weights, neighbour_weights
+from rmtlearn.semi_supervised._graph import angle_weights, neighbor_weights
 from rmtlearn.semi_supervised._smoother import FeatureSmoother
 from rmtlearn.semi_supervised._view import FEW_FEATURES
 
@@ -24,7 +24,7 @@ _EXACT_ROWS, _LANDMARKS = 4000, 1500
 _WIDE_REACH, _NARROW_REACH, _ROWS_FOR_NARROW = 0.5, 2.0, 1000
 # The ridge on guessed labels, as a share of the kernel's variance.
 _RIDGE = 0.2
-# Later principal axes are mostly noise, which hides the true neighbours.
+# Later principal axes are mostly noise, which hides the true neighbors.
 _MAX_AXES = 50
 # The subspace iteration that finds the axes: its spare columns, and its passes.
 _SPARE_AXES, _PASSES = 10, 3
@@ -50,14 +50,14 @@ class Geometry:
     def of(cls, rows: Matrix, rng: np.random.Generator) -> "Geometry":
         n_rows = rows.shape[0]
         exact = n_rows <= _EXACT_ROWS
-        require_memory(4 * n_rows * _LANDMARKS, "The kernel", "Fit on fewer unlabelled rows.")
-        progress(f"Finding the neighbours of {n_rows:,} rows")
+        require_memory(4 * n_rows * _LANDMARKS, "The kernel", "Fit on fewer unlabeled rows.")
+        progress(f"Finding the neighbors of {n_rows:,} rows")
         landmarks = rows if exact else rows[sample_rows(n_rows, _LANDMARKS, rng)]
         distances = squared_distances(landmarks)
         typical = _typical(distances)
-        points, weights = _neighbours(rows, landmarks, distances, rng)
+        points, weights = _neighbors(rows, landmarks, distances, rng)
 
-        progress("Factorising the kernel")
+        progress("Factorizing the kernel")
         reach = max(_NARROW_REACH * min(n_rows / _ROWS_FOR_NARROW, 1) ** 0.5, _WIDE_REACH)
         ridge = _RIDGE * (1 - np.exp(-reach))
         nystrom, graph = Nystrom(landmarks, reach / typical), weights + weights.T
@@ -81,23 +81,23 @@ def _typical(distances: Array) -> float:
     return float(np.median(some[some > 0]))
 
 
-def _neighbours(
+def _neighbors(
     rows: Matrix, landmarks: Matrix, distances: Array, rng: np.random.Generator
 ) -> tuple[Matrix, sparse.csr_array]:
-    """The points, and the weights from each row to its neighbours.
+    """The points, and the weights from each row to its neighbors.
 
-    Neighbours are sought on the leading axes and, where all distances are at hand, on all features.
+    Neighbors are sought on the leading axes and, where all distances are at hand, on all features.
     """
     if rows.shape[1] < FEW_FEATURES:
-        return rows, neighbour_weights(rows)
-    axes, centre = _leading_axes(distances, rng), distances.mean(axis=0)
+        return rows, neighbor_weights(rows)
+    axes, center = _leading_axes(distances, rng), distances.mean(axis=0)
     if landmarks is rows:
         products = distances @ axes
     else:
         products = map_rows(
             lambda block: squared_distances(block, landmarks) @ axes, rows, width=len(axes)
         )
-    points = unit_rows(centre @ axes - products)
+    points = unit_rows(center @ axes - products)
     weights = angle_weights(lambda block: -points[block] @ points.T, len(points))
     return points, weights + _weights_on_all_features(distances) if landmarks is rows else weights
 

@@ -1,15 +1,15 @@
-"""The neighbour graph of the rows, and Poisson learning on it."""
+"""The neighbor graph of the rows, and Poisson learning on it."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.neighbours import nearest_neighbours, smallest_in_rows
+from rmtlearn._core.neighbors import nearest_neighbors, smallest_in_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._labels import balanced_sources
 
-# The weight of an edge falls by this power of e from a row to its farthest neighbour.
+# The weight of an edge falls by this power of e from a row to its farthest neighbor.
 _WEIGHT_DECAY = 4
 # Few enough rows for their cosines to stay in the cache.
 _BLOCK_ROWS = 128
@@ -18,10 +18,10 @@ _TOLERANCE, _MAX_STEPS = 1e-2, 1000
 _TINY = np.finfo(np.float32).tiny
 
 
-def neighbour_weights(rows: Matrix, queries: Matrix | None = None) -> sparse.csr_array:
+def neighbor_weights(rows: Matrix, queries: Matrix | None = None) -> sparse.csr_array:
     """Weights from each query, by default each row, to its nearest rows."""
     n_rows = rows.shape[0]
-    return _weights(*nearest_neighbours(rows, _n_neighbours(n_rows), queries), n_rows)
+    return _weights(*nearest_neighbors(rows, _n_neighbors(n_rows), queries), n_rows)
 
 
 def angle_weights(opposites: Callable[[slice], Array], n_rows: int) -> sparse.csr_array:
@@ -30,9 +30,9 @@ def angle_weights(opposites: Callable[[slice], Array], n_rows: int) -> sparse.cs
     for start in range(0, n_rows, _BLOCK_ROWS):
         block = opposites(slice(start, start + _BLOCK_ROWS))
         np.fill_diagonal(block[:, start:], np.inf)
-        found.append(smallest_in_rows(block, _n_neighbours(n_rows)))
-    neighbours, values = map(np.vstack, zip(*found, strict=True))
-    return _weights(neighbours, np.maximum(1 + values, 0), n_rows)
+        found.append(smallest_in_rows(block, _n_neighbors(n_rows)))
+    neighbors, values = map(np.vstack, zip(*found, strict=True))
+    return _weights(neighbors, np.maximum(1 + values, 0), n_rows)
 
 
 def poisson_scores(graph: sparse.csr_array, one_hot: Array, damping: float) -> Array:
@@ -67,12 +67,12 @@ def _conjugate_gradients(walk: sparse.csr_array, sources: Array) -> Array:
     return solution
 
 
-def _n_neighbours(n_rows: int) -> int:
+def _n_neighbors(n_rows: int) -> int:
     # Ten would reach across the classes of a small set.
     return min(10 if n_rows > 200 else 5, n_rows - 1)
 
 
-def _weights(neighbours: Array, distances: Array, n_rows: int) -> sparse.csr_array:
+def _weights(neighbors: Array, distances: Array, n_rows: int) -> sparse.csr_array:
     weights = np.exp(-_WEIGHT_DECAY * (distances / np.maximum(distances[:, -1:], _TINY)))
     starts = np.arange(0, weights.size + 1, weights.shape[1])
-    return sparse.csr_array((weights.ravel(), neighbours.ravel(), starts), (len(weights), n_rows))
+    return sparse.csr_array((weights.ravel(), neighbors.ravel(), starts), (len(weights), n_rows))

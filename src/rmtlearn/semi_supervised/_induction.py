@@ -8,7 +8,7 @@ import numpy as np
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._blend import fit_slope
 from rmtlearn.semi_supervised._geometry import Geometry
-from rmtlearn.semi_supervised._graph import neighbour_weights
+from rmtlearn.semi_supervised._graph import neighbor_weights
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class KernelRule:
 
 
 @dataclass(frozen=True)
-class NeighbourRule:
+class NeighborRule:
     """The mean answer of the nearest training rows, which follows a curve where a kernel cannot."""
 
     rows: Matrix
@@ -50,5 +50,5 @@ class NeighbourRule:
 
     def logits(self, rows: Matrix) -> Array:
         # In float32, near distances would depend on the rows that are predicted together.
-        votes = neighbour_weights(self.rows.astype(float), rows.astype(float)) @ self.distributions
+        votes = neighbor_weights(self.rows.astype(float), rows.astype(float)) @ self.distributions
         return np.log(np.maximum(votes, np.finfo(np.float32).tiny))

@@ -13,7 +13,7 @@ from rmtlearn._core.typing import Array
 
 @dataclass(frozen=True)
 class PartialLabels:
-    """The sorted classes, the labelled rows, and the place in `classes` of each one's label."""
+    """The sorted classes, the labeled rows, and the place in `classes` of each one's label."""
 
     n_samples: int
     classes: Array
@@ -29,17 +29,17 @@ class PartialLabels:
             raise ValueError(f"X has {n_samples} rows, but y has {len(labels)} labels.")
         if labels.dtype.kind in "fO" and not all(map(_is_present, labels.tolist())):
             raise ValueError(
-                "Input y contains NaN, infinity or None; mark each unlabelled row with -1."
+                "Input y contains NaN, infinity or None; mark each unlabeled row with -1."
             )
         # A list of text and −1 reaches NumPy as text alone.
         rows = np.flatnonzero(labels != ("-1" if labels.dtype.kind == "U" else -1))
         if not rows.size:
-            raise ValueError("No row is labelled: every entry of y is -1. Label each class.")
+            raise ValueError("No row is labeled: every entry of y is -1. Label each class.")
         classes, codes = _encoded(labels[rows])
         if len(classes) < 2:
             raise ValueError(
-                f"The labelled rows are all of one class, {classes.tolist()[0]!r}; at least two "
-                "are needed. The label -1 is not a class: it marks an unlabelled row."
+                f"The labeled rows are all of one class, {classes.tolist()[0]!r}; at least two "
+                "are needed. The label -1 is not a class: it marks an unlabeled row."
             )
         return cls(n_samples, classes, rows, codes)
 
@@ -49,7 +49,7 @@ class PartialLabels:
 
     @property
     def one_hot(self) -> Array:
-        """(n_classes, n_samples), with a column of zeros for an unlabelled row."""
+        """(n_classes, n_samples), with a column of zeros for an unlabeled row."""
         one_hot = np.zeros((len(self.classes), self.n_samples), np.float32)
         one_hot[self.codes, self.rows] = 1
         return one_hot

@@ -8,8 +8,8 @@ from sklearn.utils import check_array
 from rmtlearn._core.eigen import top_eigenpairs
 from rmtlearn._core.kernel_functions import KernelFunction, evaluate, gaussian
 from rmtlearn._core.memory import require_memory
-from rmtlearn._core.neighbours import squared_distances
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.neighbors import squared_distances
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn._core.typing import Array
 from rmtlearn._core.validation import check_positive
 from rmtlearn.semi_supervised._labels import PartialLabels, balanced_sources
@@ -21,13 +21,13 @@ def laplacian_scores(
     *,
     kernel: KernelFunction = gaussian,
     degree_exponent: float = 0.0,
-    normalise: bool = True,
+    normalize: bool = True,
 ) -> Array:
     """Spread labels with a graph Laplacian: label propagation, PageRank and all between.
 
     With Kᵢⱼ = f(‖xᵢ − xⱼ‖²/p) off the diagonal, degrees D and α = `degree_exponent`, the scores of
-    the unlabelled rows are Fᵤ = (I − Dᵤ^−α Kᵤᵤ Dᵤ^(α−1))⁻¹ Dᵤ^−α Kᵤₗ Dₗ^(α−1) Y (Couillet, 2016).
-    With many features the unlabelled rows add nothing to its accuracy; to classify, use
+    the unlabeled rows are Fᵤ = (I − Dᵤ^−α Kᵤᵤ Dᵤ^(α−1))⁻¹ Dᵤ^−α Kᵤₗ Dₗ^(α−1) Y (Couillet, 2016).
+    With many features the unlabeled rows add nothing to its accuracy; to classify, use
     `SemiSupervisedClassifier`. It takes n³ time and n² memory.
 
     Parameters
@@ -35,20 +35,20 @@ def laplacian_scores(
     X : array of shape (n_samples, n_features)
         Scale it so that the features have a mean variance near 1, or choose `kernel` to suit.
     y : array of shape (n_samples,)
-        Labels, with −1 for an unlabelled row.
+        Labels, with −1 for an unlabeled row.
     kernel : callable or (f, f′, f″), default=exp(−t/2)
         The function f; three numbers stand for the parabola that has them at the mean distance.
     degree_exponent : float, default=0.0
-        0 is PageRank, 1/2 the normalised Laplacian, and 1 label propagation. With many features,
+        0 is PageRank, 1/2 the normalized Laplacian, and 1 label propagation. With many features,
         one class takes every row unless it is of order 1/√p.
-    normalise : bool, default=True
+    normalize : bool, default=True
         Multiply the scores of a class by n over its number of labels. Without this, the class with
         most labels takes every row.
 
     Returns
     -------
     scores : array of shape (n_samples, n_classes)
-        One column for each class, in sorted order. A labelled row scores for its own class alone.
+        One column for each class, in sorted order. A labeled row scores for its own class alone.
 
     See Also
     --------
@@ -64,13 +64,13 @@ def laplacian_scores(
     >>> y[:30], y[-10:] = 0, 1
     >>> bool(np.mean(laplacian_scores(X, y).argmax(axis=1) == truth) > 0.95)
     True
-    >>> raw = laplacian_scores(X, y, normalise=False)
+    >>> raw = laplacian_scores(X, y, normalize=False)
     >>> np.unique(raw[y == -1].argmax(axis=1))
     array([0])
     """
     if not np.isfinite(degree_exponent):
         raise ValueError(f"degree_exponent must be a finite number; got {degree_exponent!r}.")
-    weights, scores, unlabelled = _problem(X, y, kernel)
+    weights, scores, unlabeled = _problem(X, y, kernel)
     degrees = weights.sum(axis=1)
     if degrees.min() <= 0:
         raise ValueError(
@@ -78,23 +78,23 @@ def laplacian_scores(
         )
     # In terms of D^(α−1)·F, every exponent has the one symmetric system of label propagation.
     tilt = (degrees / degrees.mean())[:, None] ** (degree_exponent - 1)
-    laplacian = np.diag(degrees[unlabelled]) - weights[np.ix_(unlabelled, unlabelled)]
+    laplacian = np.diag(degrees[unlabeled]) - weights[np.ix_(unlabeled, unlabeled)]
     label_counts = scores.sum(axis=0)
-    sources = weights[unlabelled] @ (tilt * scores)
-    scores[unlabelled] = np.linalg.solve(laplacian, sources) / tilt[unlabelled]
-    return scores * (len(scores) / label_counts) if normalise else scores
+    sources = weights[unlabeled] @ (tilt * scores)
+    scores[unlabeled] = np.linalg.solve(laplacian, sources) / tilt[unlabeled]
+    return scores * (len(scores) / label_counts) if normalize else scores
 
 
-def centred_kernel_scores(
+def centered_kernel_scores(
     X: ArrayLike,
     y: ArrayLike,
     *,
     kernel: KernelFunction = gaussian,
     damping: float = 0.1,
 ) -> Array:
-    """Spread labels with the centred kernel, which gains from unlabelled rows in high dimension.
+    """Spread labels with the centered kernel, which gains from unlabeled rows in high dimension.
 
-    With K̂ the doubly centred kernel of `laplacian_scores` and B the balanced, centred labels,
+    With K̂ the doubly centered kernel of `laplacian_scores` and B the balanced, centered labels,
     Fᵤ = (aI − K̂ᵤᵤ)⁻¹ K̂ᵤₗ B, where a = (1 + damping)·λ_max(K̂ᵤᵤ) (Mai and Couillet, 2021). It suits
     two classes that differ along the leading direction of the data, and fails otherwise. It takes
     n³ time and n² memory.
@@ -104,37 +104,37 @@ def centred_kernel_scores(
     X : array of shape (n_samples, n_features)
         Scale it so that the features have a mean variance near 1, or choose `kernel` to suit.
     y : array of shape (n_samples,)
-        Labels, with −1 for an unlabelled row.
+        Labels, with −1 for an unlabeled row.
     kernel : callable or (f, f′, f″), default=exp(−t/2)
         The function f; three numbers stand for the parabola that has them at the mean distance.
     damping : float, default=0.1
-        Near 0 the method is spectral clustering; a large value uses the labelled rows alone.
+        Near 0 the method is spectral clustering; a large value uses the labeled rows alone.
 
     Returns
     -------
     scores : array of shape (n_samples, n_classes)
-        One column for each class, in sorted order. The labelled rows hold B.
+        One column for each class, in sorted order. The labeled rows hold B.
 
     Examples
     --------
     >>> import numpy as np
     >>> from rmtlearn.datasets import make_gaussian_mixture
-    >>> from rmtlearn.semi_supervised import centred_kernel_scores
+    >>> from rmtlearn.semi_supervised import centered_kernel_scores
     >>> X, truth = make_gaussian_mixture([200, 200], 2.5 * np.eye(2, 100), random_state=0)
     >>> y = np.full(400, -1)
     >>> y[:5], y[-5:] = 0, 1
-    >>> bool(np.mean(centred_kernel_scores(X, y).argmax(axis=1) == truth) > 0.9)
+    >>> bool(np.mean(centered_kernel_scores(X, y).argmax(axis=1) == truth) > 0.9)
     True
     """
     check_positive("damping", damping)
-    weights, one_hot, unlabelled = _problem(X, y, kernel)
-    scores, centred = balanced_sources(one_hot.T).T, centre_kernel(weights)
-    if unlabelled.any():
-        among = centred[np.ix_(unlabelled, unlabelled)]
+    weights, one_hot, unlabeled = _problem(X, y, kernel)
+    scores, centered = balanced_sources(one_hot.T).T, center_kernel(weights)
+    if unlabeled.any():
+        among = centered[np.ix_(unlabeled, unlabeled)]
         largest = top_eigenpairs(among, 1)[0][0]
-        # With a handful of unlabelled rows, the largest eigenvalue can be negative.
+        # With a handful of unlabeled rows, the largest eigenvalue can be negative.
         system = (largest + damping * (abs(largest) or 1)) * np.eye(len(among)) - among
-        scores[unlabelled] = linalg.solve(system, centred[unlabelled] @ scores, assume_a="pos")
+        scores[unlabeled] = linalg.solve(system, centered[unlabeled] @ scores, assume_a="pos")
     return scores
 
 

@@ -1,4 +1,4 @@
-"""Self-training in which each row is relabelled from all the others, so none confirms itself.
+"""Self-training in which each row is relabeled from all the others, so none confirms itself.
 
 Scores have the shape (label sets, classes, rows): cross-validation runs in the same products.
 """
@@ -14,7 +14,7 @@ from rmtlearn.semi_supervised._smoother import FeatureSmoother
 
 # The spread of the logits: guesses are firm, but a doubtful row stays doubtful.
 _CONFIDENCE = 3
-# What a row's neighbours count for, beside the smoother.
+# What a row's neighbors count for, beside the smoother.
 _VOTE_WEIGHT = 0.25
 # Steps that move the offsets to the class shares, or midway between two classes.
 _SHARE_STEPS, _MIDPOINT_STEPS = 20, 3
@@ -33,38 +33,38 @@ class SelfTraining:
     ) -> Array:
         """Refine the scores `start`, which keep the weight `memory`, and return logits.
 
-        With a `graph`, each row's neighbours vote as well.
+        With a `graph`, each row's neighbors vote as well.
         """
-        unlabelled = 1 - self.one_hot.sum(axis=1, keepdims=True)
-        scores, anchor = start, memory * standardised(start)
+        unlabeled = 1 - self.one_hot.sum(axis=1, keepdims=True)
+        scores, anchor = start, memory * standardized(start)
         degrees = 1 if graph is None else graph.sum(axis=1)
         for _ in range(rounds):
-            guesses = special.softmax(self.logits(scores), axis=1) * unlabelled + self.one_hot
+            guesses = special.softmax(self.logits(scores), axis=1) * unlabeled + self.one_hot
             targets = guesses.reshape(-1, guesses.shape[-1]).T
             left_out = targets - self.smoother.loo_residuals(targets)
-            scores = anchor + standardised(left_out.T.reshape(start.shape))
+            scores = anchor + standardized(left_out.T.reshape(start.shape))
             if graph is not None:
                 votes = (graph @ targets).T / degrees
-                scores += _VOTE_WEIGHT * standardised(votes.reshape(start.shape))
+                scores += _VOTE_WEIGHT * standardized(votes.reshape(start.shape))
         return self.logits(scores)
 
     def logits(self, scores: Array) -> Array:
         """Scale the scores, and shift them to the class shares, or midway between two classes."""
         n_classes = scores.shape[1]
         gain = _CONFIDENCE * np.log(1 + n_classes) / np.sqrt(n_classes - 1)
-        logits = float(gain) * standardised(scores)
+        logits = float(gain) * standardized(scores)
         if self.shares is not None:
             return logits + _offsets_to_shares(logits, self.shares)
         # With more classes, the same rule lets a large class swallow a small one.
         return logits + _offsets_to_midpoint(logits) if n_classes == 2 else logits
 
 
-def standardised(scores: Array) -> Array:
-    """Centre each class's scores, which removes the bias of uneven labels, and scale each set."""
-    centred = np.ascontiguousarray(scores - scores.mean(axis=2, keepdims=True))
-    spread = np.sqrt(np.einsum("scr,scr->s", centred, centred) / centred[0].size)
-    centred /= np.maximum(spread, np.finfo(np.float32).tiny)[:, None, None]
-    return centred
+def standardized(scores: Array) -> Array:
+    """Center each class's scores, which removes the bias of uneven labels, and scale each set."""
+    centered = np.ascontiguousarray(scores - scores.mean(axis=2, keepdims=True))
+    spread = np.sqrt(np.einsum("scr,scr->s", centered, centered) / centered[0].size)
+    centered /= np.maximum(spread, np.finfo(np.float32).tiny)[:, None, None]
+    return centered
 
 
 def _offsets_to_shares(logits: Array, shares: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A ridge on fixed features that is factorised once, and fitted to one target after another."""
+"""A ridge on fixed features that is factorized once, and fitted to one target after another."""
 
 import numpy as np
 from scipy import linalg
@@ -29,5 +29,7 @@ class FeatureSmoother:
 
     def loo_residuals(self, targets: Array) -> Array:
         """Targets less left-out predictions, (n, k)."""
-        centred = targets - targets.mean(axis=0)
-        return (centred - self._hat_factor @ (self._hat_factor.T @ centred)) / self._slack[:, None]
+        centered = targets - targets.mean(axis=0)
+        return (centered - self._hat_factor @ (self._hat_factor.T @ centered)) / self._slack[
+            :, None
+        ]

@@ -10,7 +10,7 @@ from rmtlearn._core.blocks import dense, map_rows, reduce_rows
 from rmtlearn._core.rows import signed_root, squared_norms, unit_rows
 from rmtlearn._core.typing import Array, Matrix
 
-# With fewer features, rows lie on curves and sheets that a neighbour graph follows as they are.
+# With fewer features, rows lie on curves and sheets that a neighbor graph follows as they are.
 FEW_FEATURES = 20
 # Data with a smaller share of non-zero cells is taken for word counts.
 _WORD_COUNT_DENSITY = 0.1

@@ -28,7 +28,7 @@ class LSSVMClassifier(BaseLSSVM, SupervisedClassifier):
     ----------
     kernel : {"auto", "rbf", "scaled", "root", "even", "energy"}
         The squared distance d in the kernel exp(−gamma·d). "rbf" is Euclidean, and "scaled" the
-        same on standardised columns. "root" takes sign(x)·√|x| and gives rows length 1. "even" is
+        same on standardized columns. "root" takes sign(x)·√|x| and gives rows length 1. "even" is
         one less the squared correlation of two rows. "energy" compares their log energy in bands
         of the covariance's spectrum. "auto" tries those that suit X; if `gamma` is given, "rbf".
     gamma : float or "auto"

@@ -18,13 +18,13 @@ from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.svm._views import View
 
 # Single precision halves time and memory. It is used where that matters, and where n / alpha,
-# a bound on the condition number, is low enough that the factorisation cannot fail.
+# a bound on the condition number, is low enough that the factorization cannot fail.
 _MIN_ROWS_FOR_SINGLE, _MAX_SINGLE_CONDITION = 500, 2e6
 # Distances are differences of squared lengths, so far-off rows cost the kernel digits.
 _MAX_SINGLE_EXPONENT = 10
 # Enough to know an error rate to within a point.
 _ROWS_ASSESSED = 8000
-# All rows may favour another ridge than the sample that chose the kernel; trying these is free.
+# All rows may favor another ridge than the sample that chose the kernel; trying these is free.
 _RIDGE_FACTORS = np.logspace(-2, 1, 7)
 
 
@@ -65,7 +65,7 @@ def fit_exactly(
     *,
     may_round: bool,
 ) -> tuple[Machine, LeftOut]:
-    """One Cholesky factorisation of the n × n kernel; `may_round` allows single precision."""
+    """One Cholesky factorization of the n × n kernel; `may_round` allows single precision."""
     n = len(targets)
     progress(f"Fitting on all {n:,} rows")
     single = may_round and _MIN_ROWS_FOR_SINGLE < n < _MAX_SINGLE_CONDITION * alpha
@@ -114,7 +114,7 @@ def fit_on_landmarks(
     progress("Solving for the landmarks' coefficients")
     ridge = StreamedRidge.of(moments, k, kernel.penalty())
     if retune:
-        alpha *= float(_RIDGE_FACTORS[ridge.generalised_errors(alpha * _RIDGE_FACTORS).argmin()])
+        alpha *= float(_RIDGE_FACTORS[ridge.generalized_errors(alpha * _RIDGE_FACTORS).argmin()])
     progress("Predicting rows left out")
     rows, groups = sample_groups(n, groups, _ROWS_ASSESSED, rng)
     features = map_rows(columns, take_rows(X, rows), width=width)

@@ -19,7 +19,7 @@ _SAMPLE_SHARE, _MAX_SAMPLE = 1 / 3, 1200
 _MIN_ROWS_PER_OUTPUT = 8
 # On this few rows a kernel costs little, so every view gets its own width.
 _FEW_ROWS = 200
-# In units of the centred kernel's mean eigenvalue, descending. Single precision is twice as fast,
+# In units of the centered kernel's mean eigenvalue, descending. Single precision is twice as fast,
 # and can resolve the first of the two lists.
 _SINGLE_RIDGES, _DOUBLE_RIDGES = 10 ** np.arange(2, -3.6, -0.5), 10 ** np.arange(2, -7.1, -0.5)
 _MIN_SINGLE_EIGENVALUE = 0.01
@@ -185,9 +185,9 @@ class _Trial:
         ridges = _SINGLE_RIDGES if distances.dtype == np.float32 else _DOUBLE_RIDGES
         unit = path.trace / len(distances) or 1.0
         alphas = unit * ridges if self.alpha is None else np.array([self.alpha])
-        centred = self.targets - self.targets.mean(axis=0)
-        spread = np.sqrt(np.vdot(centred, centred)) or 1.0
-        residuals = path.loo_residuals(centred / spread, alphas, self.groups)
+        centered = self.targets - self.targets.mean(axis=0)
+        spread = np.sqrt(np.vdot(centered, centered)) or 1.0
+        residuals = path.loo_residuals(centered / spread, alphas, self.groups)
         losses = np.einsum("aik,aik->a", residuals, residuals).astype(float)
         choice = int(np.argmax(losses <= losses.min() * (1 + _TIE)))
         predictions = self.targets - spread * residuals[choice]

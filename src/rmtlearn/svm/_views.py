@@ -10,7 +10,7 @@ from scipy import sparse
 from rmtlearn._core.blocks import dense
 from rmtlearn._core.eigen import top_eigenpairs
 from rmtlearn._core.moments import column_moments
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.rows import signed_root, unit_rows
 from rmtlearn._core.typing import Array, Matrix
 
@@ -25,17 +25,17 @@ _N_ENERGY_BANDS = 12
 class View:
     """Euclidean distance after a shift and a scaling."""
 
-    centre: Array | float = 0.0
+    center: Array | float = 0.0
     scale: Array | float = 1.0
     gamma_unit: float = 1.0  # what a gamma of 1 on the embedded rows is to the user
 
     def embed(self, block: Matrix, dtype: DTypeLike, *, seen: bool = False) -> Matrix:
         """The rows to compare. `seen` says that the view was built on these very rows."""
-        if sparse.issparse(block) and not np.any(self.centre):
+        if sparse.issparse(block) and not np.any(self.center):
             weights = np.broadcast_to(self.scale, block.shape[1])
             return (sparse.csr_array(block) @ sparse.diags_array(weights)).astype(dtype)
         # The shift comes first, so that a large mean costs single precision no digits.
-        shifted = dense(block) - self.centre if np.any(self.centre) else dense(block)
+        shifted = dense(block) - self.center if np.any(self.center) else dense(block)
         return np.multiply(shifted, self.scale, out=np.empty(block.shape, dtype))
 
     def distances(self, rows: Matrix, others: Matrix | None = None) -> Array:
@@ -47,9 +47,9 @@ class RootView(View):
 
     def embed(self, block: Matrix, dtype: DTypeLike, *, seen: bool = False) -> Matrix:
         rows = unit_rows(signed_root(View(scale=self.scale).embed(block, dtype)))
-        if np.any(self.centre):
+        if np.any(self.center):
             rows = dense(rows, dtype)
-            rows -= np.asarray(self.centre, dtype)
+            rows -= np.asarray(self.center, dtype)
         return rows
 
 
@@ -91,7 +91,7 @@ class EnergyView(View):
         )
 
     def embed(self, block: Matrix, dtype: DTypeLike, *, seen: bool = False) -> Matrix:
-        forms = np.square((dense(block) - self.centre) @ self.axes) @ self.resolvents
+        forms = np.square((dense(block) - self.center) @ self.axes) @ self.resolvents
         if seen:  # Sherman–Morrison: the value if the covariance had not included the row
             forms /= 1 - forms / self.n_seen
         return np.log(np.maximum(-np.diff(forms, axis=1, append=0), 1e-12)).astype(dtype)
@@ -125,11 +125,11 @@ def build_views(names: Sequence[str], sample: Matrix) -> dict[str, View]:
     if not length:
         raise ValueError("All rows of X are equal, so there is nothing to learn from.")
     # A shift changes no distance, and would fill in sparse rows.
-    centre = np.zeros_like(moments.mean) if sparse.issparse(sample) else moments.mean
+    center = np.zeros_like(moments.mean) if sparse.issparse(sample) else moments.mean
     builders = {
-        "rbf": lambda: View(centre, 1 / length, gamma_unit=length**-2),
-        "scaled": lambda: View(centre, 1 / np.where(spreads > 0, spreads, np.inf)),
-        "root": lambda: RootView(unit_rows(signed_root(centre[None]))[0], 1 / length),
+        "rbf": lambda: View(center, 1 / length, gamma_unit=length**-2),
+        "scaled": lambda: View(center, 1 / np.where(spreads > 0, spreads, np.inf)),
+        "root": lambda: RootView(unit_rows(signed_root(center[None]))[0], 1 / length),
         "even": EvenView,
         "energy": lambda: EnergyView.of(sample),
     }

@@ -1,4 +1,4 @@
-"""What the maths predicts: model parameters in, numbers out. Nothing here is fitted to data.
+"""What the math predicts: model parameters in, numbers out. Nothing here is fitted to data.
 
 The limit laws are SciPy distributions. The rest is one module a topic.
 """
@@ -16,7 +16,7 @@ from rmtlearn.theory import (
 )
 from rmtlearn.theory._laws import (
     circular_law,
-    generalised_marchenko_pastur,
+    generalized_marchenko_pastur,
     marchenko_pastur,
     semicircle,
     tracy_widom,
@@ -27,7 +27,7 @@ __all__ = [
     "clustering",
     "echo_state",
     "erm",
-    "generalised_marchenko_pastur",
+    "generalized_marchenko_pastur",
     "graphs",
     "marchenko_pastur",
     "random_features",

@@ -18,7 +18,7 @@ __all__ = ["ScoreLaw", "score_law"]
 
 @dataclass(frozen=True)
 class ScoreLaw:
-    """The Gaussian law of p times the normalised scores of an unlabelled row.
+    """The Gaussian law of p times the normalized scores of an unlabeled row.
 
     It holds up to a shift that is common to the row's scores, so only their differences count.
 
@@ -31,13 +31,13 @@ class ScoreLaw:
     class_accuracies : array of shape (n_classes,)
         The chance that a row of each class scores highest for that class.
     accuracy : float
-        Their mean over the unlabelled rows.
+        Their mean over the unlabeled rows.
 
     Examples
     --------
     >>> import numpy as np
     >>> from rmtlearn.theory.semi_supervised import score_law
-    >>> law = score_law([300, 300], 3 * np.eye(2, 784), n_labelled=[48, 16])
+    >>> law = score_law([300, 300], 3 * np.eye(2, 784), n_labeled=[48, 16])
     >>> law.class_accuracies.round(2)
     array([0.69, 0.93])
     """
@@ -53,29 +53,29 @@ def score_law(
     means: ArrayLike,
     covariances: Covariances = None,
     *,
-    n_labelled: ArrayLike,
+    n_labeled: ArrayLike,
     kernel: KernelFunction = gaussian,
     degree_exponent: float = 0.0,
 ) -> ScoreLaw:
-    """Predict the normalised scores of `rmtlearn.semi_supervised.laplacian_scores`.
+    """Predict the normalized scores of `rmtlearn.semi_supervised.laplacian_scores`.
 
-    A tilde centres with the labelled shares. With tₐ = tr C̃ₐ/√p, r = f′/f, h = f″/f − r², α the
-    degree exponent, and cₗ the share of the rows that is labelled, a row of class b has
+    A tilde centers with the labeled shares. With tₐ = tr C̃ₐ/√p, r = f′/f, h = f″/f − r², α the
+    degree exponent, and cₗ the share of the rows that is labeled, a row of class b has
 
         mean[a] = −2r μ̃ₐᵀμ̃_b + h tₐt_b + 2(f″/f) tr(C̃ₐC̃_b)/p + α√p r tₐ/cₗ,
-        cov[a, c] = 2h² tr(C_b²) tₐt_c/p + 4r² (μ̃ₐᵀC_b μ̃_c + δ_ac tr(C_bCₐ)/n_labelled[a]).
+        cov[a, c] = 2h² tr(C_b²) tₐt_c/p + 4r² (μ̃ₐᵀC_b μ̃_c + δ_ac tr(C_bCₐ)/n_labeled[a]).
 
-    At α = 0 the number of unlabelled rows is absent: they bring nothing.
+    At α = 0 the number of unlabeled rows is absent: they bring nothing.
 
     Parameters
     ----------
     sizes : array of int, of shape (n_classes,)
-        The number of rows of each class, labelled or not.
+        The number of rows of each class, labeled or not.
     means : array of shape (n_classes, n_features)
     covariances : sequence, optional
         For each class, one variance, a variance for each feature, or a matrix. By default, the
         identity.
-    n_labelled : array of int, of shape (n_classes,)
+    n_labeled : array of int, of shape (n_classes,)
         How many rows of each class have their label.
     kernel : callable or (f, f′, f″), default=exp(−t/2)
         The function of ‖x − y‖²/p, or its expansion where those distances concentrate.
@@ -93,50 +93,50 @@ def score_law(
     >>> import numpy as np
     >>> from rmtlearn.theory.semi_supervised import score_law
     >>> classes = [288, 288], np.zeros((2, 784)), [1, 1 + 5 / 28]
-    >>> round(score_law(*classes, n_labelled=[32, 32]).accuracy, 2)
+    >>> round(score_law(*classes, n_labeled=[32, 32]).accuracy, 2)
     0.5
-    >>> round(score_law(*classes, n_labelled=[32, 32], kernel=(1, -0.5, 1)).accuracy, 2)
+    >>> round(score_law(*classes, n_labeled=[32, 32], kernel=(1, -0.5, 1)).accuracy, 2)
     0.84
     """
     mixture = Mixture.of(sizes, means, covariances)
-    labelled, p = _checked_counts(n_labelled, mixture.sizes), mixture.n_features
+    labeled, p = _checked_counts(n_labeled, mixture.sizes), mixture.n_features
     value, slope, curvature = expand(kernel, mixture.typical_distance)
     if not value > 0:
         raise ValueError(f"The kernel must be positive at the typical distance; it is {value:g}.")
     decay, bend = slope / value, curvature / value
     excess_bend = bend - decay**2
 
-    centring = np.eye(len(labelled)) - labelled / labelled.sum()
-    gaps, trace_gaps = centring @ mixture.means, centring @ mixture.traces / np.sqrt(p)
+    centering = np.eye(len(labeled)) - labeled / labeled.sum()
+    gaps, trace_gaps = centering @ mixture.means, centering @ mixture.traces / np.sqrt(p)
     products = mixture.trace_products
-    bias = degree_exponent * np.sqrt(p) * decay * trace_gaps * mixture.n_samples / labelled.sum()
+    bias = degree_exponent * np.sqrt(p) * decay * trace_gaps * mixture.n_samples / labeled.sum()
     score_means = (
         -2 * decay * gaps @ gaps.T
         + excess_bend * np.outer(trace_gaps, trace_gaps)
-        + 2 * bend * centring @ products @ centring.T / p
+        + 2 * bend * centering @ products @ centering.T / p
         + bias
     )
     score_covariances = np.array(
         [
             2 * excess_bend**2 * products[b, b] / p * np.outer(trace_gaps, trace_gaps)
             + 4 * decay**2 * mixture.times_covariance(b, gaps) @ gaps.T
-            + 4 * decay**2 * np.diag(products[b] / labelled)
-            for b in range(len(labelled))
+            + 4 * decay**2 * np.diag(products[b] / labeled)
+            for b in range(len(labeled))
         ]
     )
     laws = enumerate(zip(score_means, score_covariances, strict=True))
     accuracies = np.array([_chance_of_largest(b, *law) for b, law in laws])
-    overall = np.average(accuracies, weights=mixture.sizes - labelled)
+    overall = np.average(accuracies, weights=mixture.sizes - labeled)
     return ScoreLaw(score_means, score_covariances, accuracies, float(overall))
 
 
-def _checked_counts(n_labelled: ArrayLike, sizes: Array) -> Array:
-    counts = np.asarray(n_labelled)
+def _checked_counts(n_labeled: ArrayLike, sizes: Array) -> Array:
+    counts = np.asarray(n_labeled)
     is_valid = counts.shape == sizes.shape and counts.dtype.kind in "iu" and len(sizes) > 1
     if not is_valid or (counts < 1).any() or (counts > sizes).any() or (counts == sizes).all():
         raise ValueError(
-            "n_labelled must hold, for each of two classes or more, a count from 1 to its size, "
-            f"and leave a row unlabelled; got {counts}."
+            "n_labeled must hold, for each of two classes or more, a count from 1 to its size, "
+            f"and leave a row unlabeled; got {counts}."
         )
     return counts
 

@@ -163,20 +163,20 @@ def spike_strength(eigenvalue: ArrayLike, ratio: float, *, model: str = "covaria
     array([0., 2.])
     """
     offset = _offset(ratio, model)
-    centred, reach = np.asarray(eigenvalue, dtype=float) - 1 - ratio, 2 * np.sqrt(ratio)
-    root = np.sqrt(np.maximum(centred - reach, 0) * np.abs(centred + reach))
-    return np.where(centred <= reach, 0.0, (centred + root) / 2 + offset)[()]
+    centered, reach = np.asarray(eigenvalue, dtype=float) - 1 - ratio, 2 * np.sqrt(ratio)
+    root = np.sqrt(np.maximum(centered - reach, 0) * np.abs(centered + reach))
+    return np.where(centered <= reach, 0.0, (centered + root) / 2 + offset)[()]
 
 
 def largest_eigenvalue(n_samples: int, n_features: int) -> Any:
     """The law of the largest eigenvalue of ZᵀZ/n, for noise Z of variance 1.
 
-    It is the Tracy–Widom law, with the centre and scale of Johnstone (2001) and Ma (2012).
+    It is the Tracy–Widom law, with the center and scale of Johnstone (2001) and Ma (2012).
 
     Parameters
     ----------
     n_samples, n_features : int
-        The shape of Z. Count one row fewer if the columns were centred.
+        The shape of Z. Count one row fewer if the columns were centered.
 
     Returns
     -------
@@ -190,12 +190,12 @@ def largest_eigenvalue(n_samples: int, n_features: int) -> Any:
     """
     check_count("n_samples", n_samples)
     check_count("n_features", n_features)
-    centre, scale = largest_eigenvalue_law(n_samples, n_features)
-    return tracy_widom()(loc=centre / n_samples, scale=scale / n_samples)
+    center, scale = largest_eigenvalue_law(n_samples, n_features)
+    return tracy_widom()(loc=center / n_samples, scale=scale / n_samples)
 
 
 def deterministic_equivalent(
-    covariances: Sequence[ArrayLike], class_sizes: ArrayLike, *, z: complex
+    covariances: Sequence[ArrayLike], sizes: ArrayLike, *, z: complex
 ) -> DeterministicEquivalent:
     """The fixed matrix whose traces and bilinear forms match those of (XᵀX/n − z)⁻¹.
 
@@ -206,7 +206,7 @@ def deterministic_equivalent(
     ----------
     covariances : sequence of arrays of shape (n_features, n_features)
         Each class's covariance Cₐ; its second moment, if its mean is not 0.
-    class_sizes : array of int
+    sizes : array of int
         The rows nₐ of each class.
     z : float or complex
         Negative, or off the real line.
@@ -222,11 +222,11 @@ def deterministic_equivalent(
     >>> print(deterministic_equivalent([np.eye(50)], [25], z=-1).stieltjes.round(4))
     0.7071
     """
-    classes, sizes = np.asarray(covariances, dtype=float), np.asarray(class_sizes, dtype=float)
+    classes, sizes = np.asarray(covariances, dtype=float), np.asarray(sizes, dtype=float)
     if sizes.ndim != 1 or classes.shape != (len(sizes), *classes.shape[-1:] * 2):
         raise ValueError("Give one square covariance and one size for each class.")
     if not (sizes > 0).all():
-        raise ValueError("class_sizes must be positive.")
+        raise ValueError("sizes must be positive.")
     if z.imag == 0 and z.real >= 0:
         raise ValueError(f"z must be negative or off the real line; got {z}.")
     n_samples, identity = sizes.sum(), np.eye(classes.shape[1])

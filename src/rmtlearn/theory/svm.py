@@ -126,8 +126,8 @@ def score_law(
     variances = (slope / p) ** 2 * from_slope + (curvature / p**2) ** 2 * from_curvature
 
     scale, offset = 2 * mixture.n_samples / alpha * shares.prod(), float(shares[1] - shares[0])
-    centres = offset + scale * separation * np.array([-shares[1], shares[0]])
-    return ScoreLaw(centres, scale * np.sqrt(2 * variances), offset)
+    centers = offset + scale * separation * np.array([-shares[1], shares[0]])
+    return ScoreLaw(centers, scale * np.sqrt(2 * variances), offset)
 
 
 def _lower_order_variance(mixture: Mixture) -> Array:

@@ -76,7 +76,7 @@ def community_sections(model: "CommunityDetection", graph: "Graph") -> list["Sec
     )
     drawing = Section(
         "The graph",
-        "Colour is the community, and size the number of links. Pale nodes are less certain.",
+        "Color is the community, and size the number of links. Pale nodes are less certain.",
         lambda ax: plot.network(graph, model.labels_, confidence=model.confidence_, ax=ax),
     )
     matrix = Section(

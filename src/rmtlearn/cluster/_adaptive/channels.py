@@ -11,15 +11,15 @@ import numpy as np
 from scipy.sparse.linalg import eigsh
 
 from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.coordinates import (
     Principal,
     Projection,
     WorkingForm,
-    centred_products,
-    centred_squares,
+    centered_products,
+    centered_squares,
     column_means,
 )
 from rmtlearn.cluster._adaptive.gap import gaps
@@ -43,7 +43,7 @@ _TINY = 1e-30
 
 
 def is_symmetric(rows: Matrix, rng: np.random.Generator) -> bool:
-    """Whether centred rows have near opposites as often as near copies.
+    """Whether centered rows have near opposites as often as near copies.
 
     Gaussian classes, and any classes that share a mean, do.
     """
@@ -70,7 +70,7 @@ class Shapes:
         np.fill_diagonal(kernel, 0)
         row_means = kernel.sum(axis=1) / (len(kernel) - 1)
         np.fill_diagonal(kernel, row_means)  # the true diagonal of 1 is noise to the eigenvectors
-        values, vectors = _leading_eigenpairs(centre_kernel(kernel), count)
+        values, vectors = _leading_eigenpairs(center_kernel(kernel), count)
         weights = vectors / np.maximum(values, 1e-12)
         return cls(rows, weights, row_means @ weights), vectors
 
@@ -91,7 +91,7 @@ class Channels:
     weights: Array
 
     def __call__(self, rows: Matrix) -> Array:
-        rows = self.form.stabilised(rows)
+        rows = self.form.stabilized(rows)
         shapes = np.zeros((rows.shape[0], len(_NAMES) - 2))
         if self.shapes is not None:
             shapes = self.shapes(rows, self.mean)
@@ -111,7 +111,7 @@ def admit_channels(
 ) -> tuple[Channels, Array] | None:
     """Return the coordinates that split better than the directions do, if there are any.
 
-    `rows` are stabilised. The result is the map for new rows, and the points of these.
+    `rows` are stabilized. The result is the map for new rows, and the points of these.
     """
     n, n_spikes, mean = rows.shape[0], directions.n_spikes, column_means(rows)
     shapes, shape_scores = Shapes.of(rows, mean, len(_NAMES) - 2)
@@ -149,14 +149,14 @@ def admit_channels(
 
 
 def _level_and_spread(rows: Matrix, mean: Array) -> Array:
-    spread = np.log(centred_squares(rows, mean) + _TINY)
+    spread = np.log(centered_squares(rows, mean) + _TINY)
     return np.column_stack([rows @ mean - mean @ mean, spread])
 
 
 def _cosines(rows: Matrix, others: Matrix, mean: Array) -> Array:
-    products = centred_products(rows, others, mean)
-    products /= np.sqrt(centred_squares(rows, mean) + _TINY).astype(np.float32)[:, None]
-    products /= np.sqrt(centred_squares(others, mean) + _TINY).astype(np.float32)
+    products = centered_products(rows, others, mean)
+    products /= np.sqrt(centered_squares(rows, mean) + _TINY).astype(np.float32)[:, None]
+    products /= np.sqrt(centered_squares(others, mean) + _TINY).astype(np.float32)
     return products
 
 

@@ -46,7 +46,7 @@ class WorkingForm:
             return sparse.csr_array(block, dtype=np.float64) / self.scale
         return np.divide(dense(block, block.dtype), self.scale, dtype=np.float64)
 
-    def stabilised(self, rows: Matrix) -> Matrix:
+    def stabilized(self, rows: Matrix) -> Matrix:
         """Take the square root of counts and intensities, whose variance grows with their size."""
         return signed_root(rows) if self.is_non_negative else rows
 
@@ -56,23 +56,23 @@ def column_means(rows: Matrix) -> Array:
     return np.asarray(rows.mean(axis=0)).ravel()
 
 
-def centred(rows: Array, mean: Array) -> Array:
+def centered(rows: Array, mean: Array) -> Array:
     """Subtract the mean in float64; what is left needs only float32."""
     return np.subtract(rows, mean, out=np.empty(rows.shape, np.float32), casting="same_kind")
 
 
-def centred_products(rows: Matrix, others: Matrix, mean: Array) -> Array:
+def centered_products(rows: Matrix, others: Matrix, mean: Array) -> Array:
     """(rows − mean)(others − mean)ᵀ in float32, without making sparse rows dense."""
     if not sparse.issparse(rows):
-        left = centred(rows, mean)
-        return left @ (left if others is rows else centred(others, mean)).T
+        left = centered(rows, mean)
+        return left @ (left if others is rows else centered(others, mean)).T
     products = safe_sparse_dot(rows, others.T, dense_output=True)
     products -= (rows @ mean)[:, None]
     products -= others @ mean - mean @ mean
     return products.astype(np.float32)
 
 
-def centred_squares(rows: Matrix, mean: Array) -> Array:
+def centered_squares(rows: Matrix, mean: Array) -> Array:
     """The squared distance of each row from the mean."""
     if sparse.issparse(rows):
         return np.maximum(squared_norms(rows) - 2 * (rows @ mean) + mean @ mean, 0)
@@ -81,7 +81,7 @@ def centred_squares(rows: Matrix, mean: Array) -> Array:
 
 @dataclass(frozen=True)
 class Projection:
-    """Centres rows and multiplies them by a matrix."""
+    """Centers rows and multiplies them by a matrix."""
 
     mean: Array
     matrix: Array
@@ -89,12 +89,12 @@ class Projection:
     def __call__(self, rows: Matrix) -> Array:
         if sparse.issparse(rows):
             return (rows @ self.matrix - self.mean @ self.matrix).astype(np.float32)
-        return centred(rows, self.mean) @ self.matrix
+        return centered(rows, self.mean) @ self.matrix
 
 
 @dataclass(frozen=True)
 class Principal:
-    """The leading eigenvalues of the centred Gram matrix, and its unit eigenvectors `scores`."""
+    """The leading eigenvalues of the centered Gram matrix, and its unit eigenvectors `scores`."""
 
     rows: Matrix
     mean: Array
@@ -106,11 +106,11 @@ class Principal:
     def of(cls, rows: Matrix, count: int | None = None) -> "Principal":
         mean = column_means(rows)
         if sparse.issparse(rows):
-            gram = centred_products(rows, rows, mean)
+            gram = centered_products(rows, rows, mean)
             values, vectors = top_eigenpairs(gram, count)
             rank = numerical_rank(values, len(gram))
             return cls(rows, mean, values[:rank], vectors[:, :rank], float(gram.trace()))
-        axes = PrincipalAxes.of(centred(rows, mean), count)
+        axes = PrincipalAxes.of(centered(rows, mean), count)
         total = float(squared_norms(axes.data).sum(dtype=np.float64))
         return cls(rows, mean, axes.eigenvalues, axes.left, total)
 
@@ -152,9 +152,9 @@ class Principal:
     def projection(self, weights: Array) -> Projection:
         """The map that gives any row its first scores, times `weights`."""
         scores = self.scores[:, : len(weights)] * (weights / self.eigenvalues[: len(weights)])
-        if sparse.issparse(self.rows):  # the scores sum to zero, so centring changes nothing
+        if sparse.issparse(self.rows):  # the scores sum to zero, so centering changes nothing
             return Projection(self.mean, self.rows.T @ scores)
-        return Projection(self.mean, centred(self.rows, self.mean).T @ scores)
+        return Projection(self.mean, centered(self.rows, self.mean).T @ scores)
 
     def _tested(self, eigenvalues: Array) -> tuple[int, float]:
         n, p = self.rows.shape
@@ -169,4 +169,4 @@ class Directions:
     projection: Projection
 
     def __call__(self, rows: Matrix) -> Array:
-        return unit_rows(self.projection(unit_rows(self.form.stabilised(rows))))
+        return unit_rows(self.projection(unit_rows(self.form.stabilized(rows))))

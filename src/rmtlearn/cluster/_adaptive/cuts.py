@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse, special
 
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.partitions import k_means_runs, one_hot
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array
@@ -16,10 +16,10 @@ _DIFFUSION_TIMES = (0.5, 1, 2, 4)
 _START_BUDGET, _FEWEST_STARTS, _MOST_STARTS = 1200, 3, 12
 _SLOWEST_RATE = 1e-3
 _MAJORITY_SWEEPS = 5
-# Moving every row at once can swap two neighbours back and forth for ever.
+# Moving every row at once can swap two neighbors back and forth for ever.
 _MOVING_SHARE = 0.7
 _REFINING_SWEEPS = 8
-# The weight that a row gives to a cluster in which it has no neighbour.
+# The weight that a row gives to a cluster in which it has no neighbor.
 _STRANGER_WEIGHT = 1e-3
 
 
@@ -36,13 +36,13 @@ def cut_graph(graph: sparse.csr_array, n_clusters: int, rng: np.random.Generator
 
 
 def refined(labels: Array, graph: sparse.csr_array, points: Array) -> Array:
-    """Let a spherical Gaussian model of each cluster have a say beside the neighbours."""
+    """Let a spherical Gaussian model of each cluster have a say beside the neighbors."""
     n_clusters = labels.max() + 1
     for _ in range(_REFINING_SWEEPS):
         members = one_hot(labels, n_clusters, points.dtype.type)
         sizes = np.maximum(members.sum(axis=0), 1)
         distances = squared_distances(points, members.T @ points / sizes[:, None])
-        # A row is measured against its own cluster's centre as it would be without that row.
+        # A row is measured against its own cluster's center as it would be without that row.
         distances *= np.where(members, (sizes / np.maximum(sizes - 1, 1)) ** 2, 1)
         variance = np.vdot(distances, members) / points.size + 1e-12
         moved = (np.log(graph @ members + _STRANGER_WEIGHT) - distances / (2 * variance)).argmax(1)
@@ -55,7 +55,7 @@ def refined(labels: Array, graph: sparse.csr_array, points: Array) -> Array:
 def _follow_majority(
     graph: sparse.csr_array, runs: Array, n_clusters: int, rng: np.random.Generator
 ) -> Array:
-    """Move rows to the cluster of most of their neighbours, unless that empties a cluster."""
+    """Move rows to the cluster of most of their neighbors, unless that empties a cluster."""
     for _ in range(_MAJORITY_SWEEPS):
         majority = _support(graph, runs, n_clusters).argmax(axis=2)
         moved = np.where(rng.random(runs.shape) < _MOVING_SHARE, majority, runs)
@@ -65,7 +65,7 @@ def _follow_majority(
 
 
 def _cut_costs(graph: sparse.csr_array, runs: Array, n_clusters: int) -> Array:
-    """The normalised cuts, charged one row's degree a cluster and divided by √(size entropy).
+    """The normalized cuts, charged one row's degree a cluster and divided by √(size entropy).
 
     Both changes keep a tight handful of rows from passing for a cluster.
     """

@@ -19,7 +19,7 @@ from rmtlearn.cluster._adaptive.coordinates import MIN_ANGULAR_FEATURES, Working
 from rmtlearn.cluster._adaptive.null_test import MIN_TESTABLE_ROWS, gaussian_p_value
 from rmtlearn.cluster._adaptive.profiles import markers, profile
 from rmtlearn.cluster._adaptive.routes import DistanceRoute, Route, Sample, choose_route
-from rmtlearn.cluster._adaptive.wording import summarise
+from rmtlearn.cluster._adaptive.wording import summarize
 from rmtlearn.cluster._checks import check_enough_rows
 from rmtlearn.cluster._cut import UNSTABLE, Cut, flattened
 from rmtlearn.cluster._prototypes import Prototypes
@@ -146,7 +146,7 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
     def summary(self) -> Summary:
         """Say what was found, why, and how far to trust it."""
         check_is_fitted(self)
-        return summarise(self)
+        return summarize(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -196,7 +196,7 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
     def _label_all(self, X: Matrix, sample_labels: Array) -> Array:
         if len(sample_labels) == X.shape[0]:
             return sample_labels
-        progress("Labelling the rows outside the sample")
+        progress("Labeling the rows outside the sample")
         labels = gather(self._assign(X))
         labels[self.sample_indices_] = sample_labels
         return labels
@@ -221,7 +221,7 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
             if spreads.max() > _UNIT_MISMATCH * spreads[spreads > 0].min():
                 caution(
                     "Some columns vary over 100 times more than others, and decide the clusters; "
-                    "standardise the columns if they are in different units."
+                    "standardize the columns if they are in different units."
                 )
 
 

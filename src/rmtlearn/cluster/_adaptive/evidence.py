@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.partitions import k_means, one_hot
 from rmtlearn._core.typing import Array
 from rmtlearn.cluster._adaptive.graph import laplacian_eigenpairs
@@ -57,11 +57,11 @@ def _coding_costs(points: Array, labels: Array, n_clusters: int) -> Array:
     n, width = points.shape
     members = one_hot(labels, n_clusters)
     sizes = np.maximum(members.sum(axis=0), 1)
-    centres = members.T @ points / sizes[:, None]
-    residuals = points - centres[labels]
+    centers = members.T @ points / sizes[:, None]
+    residuals = points - centers[labels]
     root = np.linalg.cholesky(residuals.T @ residuals / n + 1e-12 * points.var() * np.eye(width))
     whitening = np.linalg.inv(root).T
-    squares = squared_distances(points @ whitening, centres @ whitening)
+    squares = squared_distances(points @ whitening, centers @ whitening)
     scales = (np.sum(squares * members, axis=0) / width + _PRIOR_ROWS) / (sizes + _PRIOR_ROWS)
     log_volumes = np.log(np.diag(root)).sum() + width * np.log(scales) / 2
     return squares / (2 * scales) + log_volumes - np.log(sizes / n)

@@ -1,6 +1,6 @@
 """The test of "these rows are one Gaussian cloud", whatever its covariance.
 
-For one Gaussian, the eigenvectors of the centred Gram matrix are uniformly random and independent
+For one Gaussian, the eigenvectors of the centered Gram matrix are uniformly random and independent
 of its eigenvalues. Drawing new ones gives data with the same sample covariance and no clusters.
 """
 
@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 from scipy import linalg, special
 
-from rmtlearn._core.neighbours import nearest_neighbours
+from rmtlearn._core.neighbors import nearest_neighbors
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.coordinates import MIN_ANGULAR_FEATURES, Principal
@@ -67,16 +67,16 @@ def _random_scores(n: int, rank: int, rng: np.random.Generator) -> Iterator[Arra
 
 
 def _crowding(cloud: Array) -> tuple[float, float]:
-    """How near the nearest neighbours are, and how often rows share a direction."""
+    """How near the nearest neighbors are, and how often rows share a direction."""
     points = cloud[:_MAX_PAIRED_ROWS]
     units = unit_rows(points)
     cosines = units @ units.T
     np.fill_diagonal(cosines, -1)
     if cloud.shape[1] < MIN_ANGULAR_FEATURES:
-        nearest = nearest_neighbours(points.astype(np.float64), 1)[1]
+        nearest = nearest_neighbors(points.astype(np.float64), 1)[1]
     else:
         nearest = np.maximum(2 - 2 * cosines.max(axis=1), 0)
-    # Centred rows lean apart by 1/(n − 1); the ratio ignores how much the row lengths vary.
+    # Centered rows lean apart by 1/(n − 1); the ratio ignores how much the row lengths vary.
     cosines += 1 / (len(cloud) - 1)
     np.fill_diagonal(cosines, 0)
     squares = np.square(cosines, out=cosines)

@@ -19,16 +19,16 @@ from rmtlearn.cluster._adaptive.coordinates import (
     Principal,
     Projection,
     WorkingForm,
-    centred,
+    centered,
     column_means,
 )
 from rmtlearn.cluster._adaptive.cuts import cut_graph, refined
 from rmtlearn.cluster._adaptive.evidence import eigengap_evidence, mixture_evidence
 from rmtlearn.cluster._adaptive.gap import gaps
-from rmtlearn.cluster._adaptive.graph import mutual_graph, neighbour_count, pieces, votes
+from rmtlearn.cluster._adaptive.graph import mutual_graph, neighbor_count, pieces, votes
 from rmtlearn.cluster._cut import Cut, cut_points, flattened
 
-# With fewer rows there are too few neighbours to make a graph of.
+# With fewer rows there are too few neighbors to make a graph of.
 _MIN_GRAPH_ROWS = 12
 # Row lengths with a gap this large may hide groups that directions would merge.
 _CLEAR_LENGTH_GAP = 0.5
@@ -52,8 +52,8 @@ class Sample:
         self.rng = rng
 
     @cached_property
-    def stabilised(self) -> Matrix:
-        return self.form.stabilised(self.rows)
+    def stabilized(self) -> Matrix:
+        return self.form.stabilized(self.rows)
 
     @cached_property
     def plain(self) -> Principal:
@@ -61,11 +61,11 @@ class Sample:
 
     @cached_property
     def directions(self) -> Principal:
-        return Principal.leading(unit_rows(self.stabilised), self.max_clusters)
+        return Principal.leading(unit_rows(self.stabilized), self.max_clusters)
 
     @cached_property
     def symmetric(self) -> bool:
-        return is_symmetric(self.stabilised, self.rng)
+        return is_symmetric(self.stabilized, self.rng)
 
 
 @dataclass
@@ -93,7 +93,7 @@ class DistanceRoute:
 
     @cached_property
     def graph(self) -> sparse.csr_array:
-        return mutual_graph(votes(self.points, neighbour_count(len(self.points), self.n_clusters)))
+        return mutual_graph(votes(self.points, neighbor_count(len(self.points), self.n_clusters)))
 
     def evidence(self, max_clusters: int) -> Array:
         # A few features may well be spread evenly, so a split must beat that by a standard error.
@@ -139,7 +139,7 @@ class ChannelRoute:
 
 @dataclass
 class DirectionRoute:
-    """A neighbour graph of the rows' directions, with the noise filtered out."""
+    """A neighbor graph of the rows' directions, with the noise filtered out."""
 
     sample: Sample
     n_clusters: int
@@ -181,10 +181,10 @@ class DirectionRoute:
 
     def _graph(self, n_clusters: int) -> sparse.csr_array:
         """Two votes from the filtered coordinates, and one from the rows as they came."""
-        count = neighbour_count(len(self.points), n_clusters)
+        count = neighbor_count(len(self.points), n_clusters)
         unfiltered = unit_rows(self.sample.rows)
         if not sparse.issparse(unfiltered):
-            unfiltered = centred(unfiltered, column_means(unfiltered))
+            unfiltered = centered(unfiltered, column_means(unfiltered))
         return mutual_graph(2 * votes(self.points, count) + votes(unfiltered, count))
 
 
@@ -205,7 +205,7 @@ def choose_route(sample: Sample, n_clusters: int, *, exact: bool = True) -> Rout
     if not len(directions.eigenvalues) or (directions.is_flat and sample.plain.ends_in_noise):
         return by_distance
     if sample.symmetric or directions.n_spikes < n_clusters - 1:
-        admitted = admit_channels(sample.stabilised, sample.form, directions, n_clusters)
+        admitted = admit_channels(sample.stabilized, sample.form, directions, n_clusters)
         if admitted is not None:
             return ChannelRoute(sample, n_clusters, *admitted)
     return DirectionRoute(sample, n_clusters)

@@ -17,7 +17,7 @@ _SIGNALS = {
 _STABLE = 0.9
 
 
-def summarise(model: Any) -> Summary:
+def summarize(model: Any) -> Summary:
     """The summary of a fitted `AdaptiveSpectralClustering`."""
     sizes = np.bincount(model.labels_)
     return Summary(

@@ -22,8 +22,8 @@ from rmtlearn.neural_network._echo_state._steps import Stretch
 _RADII, _N_LAGS = (0.5, 0.8, 0.93), 50
 # Analogues exist only on attractors of low dimension, and a tree is slow in more than this.
 _N_DIMENSIONS = 16
-# Weights fall with the fourth power of the distance, so further neighbours would not count.
-_N_NEIGHBOURS = 8
+# Weights fall with the fourth power of the distance, so further neighbors would not count.
+_N_NEIGHBORS = 8
 # Steps looked up from each fold to compare the radii.
 _PILOT_STEPS = 100
 
@@ -91,9 +91,9 @@ def _out_of_fold(states: Array, targets: Array, most: int) -> tuple[Array, Array
 
 
 def _look_up(states: Array, targets: Array, queries: Array) -> tuple[Array, Array]:
-    ranks = np.arange(1, min(_N_NEIGHBOURS, len(states)) + 1)
-    distances, neighbours = KDTree(states, balanced_tree=False).query(queries, ranks)
+    ranks = np.arange(1, min(_N_NEIGHBORS, len(states)) + 1)
+    distances, neighbors = KDTree(states, balanced_tree=False).query(queries, ranks)
     distances += 1e-12  # exact repeats share the weight
     weights = (distances[:, :1] / distances) ** 4
     weights /= weights.sum(axis=1, keepdims=True)
-    return np.einsum("ik,iko->io", weights, targets[neighbours]), distances[:, 0] ** 2
+    return np.einsum("ik,iko->io", weights, targets[neighbors]), distances[:, 0] ** 2

@@ -37,7 +37,7 @@ _DRIFT, _LATEST_SHARE = 3.0, 0.2
 
 
 class EchoStateBase(BaseEstimator):
-    """Fits a network on standardised steps, and runs it over new ones."""
+    """Fits a network on standardized steps, and runs it over new ones."""
 
     activation: str
     n_units: int

@@ -2,7 +2,7 @@
 
 A linear reservoir predicts what a regression on lags does when the prior variance of the lags is
 the reservoir's memory curve (Couillet, 2016). So no reservoir is drawn: the curve is fitted, as a
-mix of the curves σ^2k of orthogonal reservoirs, by maximising the Gaussian evidence.
+mix of the curves σ^2k of orthogonal reservoirs, by maximizing the Gaussian evidence.
 """
 
 from dataclasses import dataclass

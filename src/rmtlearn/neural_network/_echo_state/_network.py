@@ -73,7 +73,7 @@ def linear_network(candidates: Candidates) -> tuple[Network, Array]:
     """Blend linear parts. Return the network and its out-of-fold residuals.
 
     The weights come from true extrapolation. A fold in the middle of a trend is bracketed by its
-    neighbours, which would favour the parts that return to a mean.
+    neighbors, which would favor the parts that return to a mean.
     """
     fitted = candidates.values()
     weights = blend_weights([each.forward_residuals for each in fitted])

@@ -9,7 +9,7 @@ from scipy import linalg
 
 from rmtlearn._core.typing import Array
 
-# Folds are runs of consecutive steps: neighbouring rows overlap, so leaving one out flatters.
+# Folds are runs of consecutive steps: neighboring rows overlap, so leaving one out flatters.
 _N_FOLDS = 5
 # The folds with enough steps before them to be predicted from the past alone.
 _N_FORWARD_FOLDS = 3
@@ -21,22 +21,22 @@ _PATIENCE, _CLEARLY_WORSE, _NEARLY_ALL = 2, 1.02, 0.95
 class Readout:
     """A linear map from features to outputs, with a free intercept."""
 
-    centre: Array
+    center: Array
     coefficients: Array
 
     def predict(self, features: Array) -> Array:
-        return _centred(features, self.centre) @ self.coefficients
+        return _centered(features, self.center) @ self.coefficients
 
 
 @dataclass(frozen=True)
 class Leverage:
     """How far a row lies from the training rows, in the directions that a readout relies on."""
 
-    centre: Array
+    center: Array
     cholesky: Array
 
     def of(self, features: Array) -> Array:
-        rows = _centred(features, self.centre)
+        rows = _centered(features, self.center)
         whitened = linalg.solve_triangular(self.cholesky, rows.T, lower=True, check_finite=False)
         return np.einsum("ij,ij->j", whitened, whitened)
 
@@ -50,14 +50,14 @@ class RidgeFolds:
     def __init__(
         self, features: Array, targets: Array, earlier: Iterable[tuple[Array, Array]] = ()
     ) -> None:
-        self.centre, self.targets = features.mean(axis=0), targets
-        self.rows = _centred(features, self.centre)
+        self.center, self.targets = features.mean(axis=0), targets
+        self.rows = _centered(features, self.center)
         self.folds = folds_of(len(targets))
         grams = [self.rows[fold].T @ self.rows[fold] for fold in self.folds]
         crosses = [self.rows[fold].T @ targets[fold] for fold in self.folds]
         self.gram, self.cross = np.sum(grams, axis=0), np.sum(crosses, axis=0)
         for old_features, old_targets in earlier:
-            old_rows = _centred(old_features, self.centre)
+            old_rows = _centered(old_features, self.center)
             self.gram += old_rows.T @ old_rows
             self.cross += old_rows.T @ old_targets
         self.fold_grams = [self.gram - gram for gram in grams]
@@ -86,7 +86,7 @@ class RidgeFolds:
 
     def readout(self, penalties: Array, chosen: Array) -> Readout:
         """Fit on all steps, each output with its chosen row of `penalties`."""
-        return Readout(self.centre, _solve_each(self.gram, self.cross, penalties, chosen))
+        return Readout(self.center, _solve_each(self.gram, self.cross, penalties, chosen))
 
     def forward_residuals(self, penalties: Array, chosen: Array) -> Array:
         """The residuals of the later folds, each predicted from the steps before it alone."""
@@ -99,7 +99,7 @@ class RidgeFolds:
         return np.vstack(residuals[::-1])
 
     def leverage(self, penalty: Array) -> Leverage:
-        return Leverage(self.centre, _cholesky(self.gram, penalty))
+        return Leverage(self.center, _cholesky(self.gram, penalty))
 
     def _residuals(self, penalty: Array) -> Array:
         residuals = self.targets.copy()
@@ -140,10 +140,10 @@ def mean_square(values: Array) -> Array:
     return np.einsum("ij,ij->j", values, values) / len(values)
 
 
-def _centred(features: Array, centre: Array) -> Array:
-    """The centred features, and a last column of ones."""
-    rows = np.ones((len(features), len(centre) + 1))
-    np.subtract(features, centre, out=rows[:, :-1])
+def _centered(features: Array, center: Array) -> Array:
+    """The centered features, and a last column of ones."""
+    rows = np.ones((len(features), len(center) + 1))
+    np.subtract(features, center, out=rows[:, :-1])
     return rows
 
 

@@ -18,7 +18,7 @@ def run_in_place(drive: Array, sources: Array, gains: Array, leak: float) -> Non
         for k in range(n_units):
             row[k] += gains[0, k] * state[sources[0, k]] + gains[1, k] * state[sources[1, k]]
         for k in range(n_units):
-            # Equal to tanh up to the third order, and five times as fast since it vectorises.
+            # Equal to tanh up to the third order, and five times as fast since it vectorizes.
             activity = row[k] / np.sqrt(1 + 2 / 3 * row[k] ** 2)
             state[k] += leak * (activity - state[k])
             row[k] = state[k]

@@ -38,8 +38,8 @@ class Scale:
     def apply(self, X: Array) -> Array:
         return (dense(X) - self.mean) / np.where(self.spread > 0, self.spread, 1)
 
-    def undo(self, standardised: Array) -> Array:
-        return self.mean + self.spread * standardised
+    def undo(self, standardized: Array) -> Array:
+        return self.mean + self.spread * standardized
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,11 @@ class RandomFeatureClassifier(Network, SupervisedClassifier):
     scale : "auto" or float
         The spread of a neuron's input.
     power : "auto" or float
-        How far the weights favour the directions of most variance. "auto" tries 0, 0.5 and 1.
+        How far the weights favor the directions of most variance. "auto" tries 0, 0.5 and 1.
     standardize : "auto" or bool
         Whether to give each column variance 1. "auto" does if that clearly lowers the error.
     alpha : "auto" or float
-        The ridge: the readout minimises ‖Y − SB − intercept‖² + alpha·‖B‖², for one-hot labels Y
+        The ridge: the readout minimizes ‖Y − SB − intercept‖² + alpha·‖B‖², for one-hot labels Y
         and features S.
     balanced : bool
         Treat the classes as equally likely whatever their sizes, and average the predicted error
@@ -145,7 +145,7 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
     It works as `RandomFeatureClassifier` does, on one target or several, at the same cost:
     O(n·N·(p + N) + N³) time for N neurons, and O(N·(p + N)) memory on tall data.
 
-    Leaving one row out flatters a model if the neighbouring rows nearly repeat it, as the lagged
+    Leaving one row out flatters a model if the neighboring rows nearly repeat it, as the lagged
     windows of a series do. The fit detects this, warns, and tunes again with runs of consecutive
     rows left out. Pass `groups` to say yourself which rows belong together.
 
@@ -158,11 +158,11 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
     scale : "auto" or float
         The spread of a neuron's input.
     power : "auto" or float
-        How far the weights favour the directions of most variance. "auto" tries 0, 0.5 and 1.
+        How far the weights favor the directions of most variance. "auto" tries 0, 0.5 and 1.
     standardize : "auto" or bool
         Whether to give each column variance 1. "auto" does if that clearly lowers the error.
     alpha : "auto" or float
-        The ridge: the readout minimises ‖Y − SB − intercept‖² + alpha·‖B‖², for features S.
+        The ridge: the readout minimizes ‖Y − SB − intercept‖² + alpha·‖B‖², for features S.
     random_state : int, Generator or RandomState, optional
         The seed of the neurons, the sampled rows and the permutation test.
     verbose : bool

@@ -36,7 +36,7 @@ class Layer:
 
 
 def project(block: Matrix, mean: Array, weights: Array) -> Array:
-    """(block − mean)·weights. Dense rows are centred first, in case the mean dwarfs the spread."""
+    """(block − mean)·weights. Dense rows are centered first, in case the mean dwarfs the spread."""
     if sparse.issparse(block):
         return block @ weights - mean @ weights
     return (block - mean) @ weights

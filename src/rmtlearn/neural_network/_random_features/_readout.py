@@ -84,11 +84,11 @@ def _fit_held(features: Array, targets: Array, groups: Array | None, tuner: Tune
 def _fit_streamed(
     layer: Layer, X: Matrix, targets: Array, tuner: Tuner, rng: np.random.Generator
 ) -> Readout:
-    """Generalised cross-validation chooses the ridge; some rows are then left out exactly."""
+    """Generalized cross-validation chooses the ridge; some rows are then left out exactly."""
     (n, k), length = targets.shape, _CLASS_STRETCH if tuner.classes else _VALUE_STRETCH
     ridge = StreamedRidge.of(joint_moments(layer, X, targets, width=layer.width), k)
     alphas = tuner.ridges(ridge.trace)
-    trials, rows = Trials(alphas, ridge.generalised_errors(alphas) / k), _stretches(n, length, rng)
+    trials, rows = Trials(alphas, ridge.generalized_errors(alphas) / k), _stretches(n, length, rng)
     assessed = targets[rows]
     missed = partial(ridge.loo_residuals, _features(layer, X, rows), assessed, trials.alpha)
     in_runs = None if tuner.classes else assessed - missed(np.arange(len(rows)) // length)

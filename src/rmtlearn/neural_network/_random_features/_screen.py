@@ -18,7 +18,7 @@ _SCREENED_ROWS = 400
 _SCALES = {"relu": (1.0, 4.0), "erf": (1.0, 3.0), "fourier": (0.25, 0.5, 1.0, 2.0)}
 _OTHER_SCALES = (0.5, 1.0, 2.0, 4.0)
 _FIRST_POWER, _OTHER_POWERS = 0.5, (0.0, 1.0)
-# Standardising magnifies columns that rarely vary, so it must cut the error by a clear margin.
+# Standardizing magnifies columns that rarely vary, so it must cut the error by a clear margin.
 _STANDARDIZED_SHARE = 0.95
 # The last scale tried is doubled, up to a limit, until it is clearly worse than a smaller one.
 _MAX_SCALE, _CLEARLY_WORSE = 32, 1.05

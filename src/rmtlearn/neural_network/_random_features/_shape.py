@@ -8,7 +8,7 @@ from scipy import sparse
 from rmtlearn._core.blocks import dense
 from rmtlearn._core.eigen import numerical_rank, top_eigenpairs
 from rmtlearn._core.moments import column_moments
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn._core.typing import Array, Matrix
 
 # Enough for the axes that matter, and their eigendecomposition takes about a second at most.
@@ -17,7 +17,7 @@ SAMPLE_ROWS = 2000
 
 @dataclass(frozen=True)
 class ScaledRows:
-    """Rows whose columns were multiplied by `factors`. Dense rows were centred on `mean` first."""
+    """Rows whose columns were multiplied by `factors`. Dense rows were centered on `mean` first."""
 
     rows: Matrix
     mean: Array
@@ -44,7 +44,7 @@ class ScaledRows:
 
     def gram(self) -> Array:
         """The inner products of the rows, about their mean."""
-        return centre_kernel(dense(self.rows @ self.rows.T))
+        return center_kernel(dense(self.rows @ self.rows.T))
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Shape:
         rank = numerical_rank(values, max(rows.shape))
         values, vectors = values[:rank], vectors[:, :rank]
         if is_wide:
-            # These vectors sum to 0, so they centre the basis for free.
+            # These vectors sum to 0, so they center the basis for free.
             parts = vectors * np.sqrt(values), scaled.factors, rows.T, vectors / np.sqrt(values)
         else:
             parts = rows @ vectors, scaled.factors, None, vectors

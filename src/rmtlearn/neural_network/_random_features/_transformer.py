@@ -30,7 +30,7 @@ from rmtlearn.theory.random_features import expected_kernel
 class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Map each row x to σ(wᵀx + b)/√N, for N random neurons (w, b).
 
-    The rows are centred, and w is drawn from N(0, C^power), C being the covariance of the data. So
+    The rows are centered, and w is drawn from N(0, C^power), C being the covariance of the data. So
     the neurons look where the data vary, which makes a given width go much further, and uses no
     labels. The inner products of the features tend to `kernel` as N grows.
 
@@ -48,7 +48,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     scale : float
         The standard deviation of wᵀx over the rows and neurons. Larger is less linear.
     power : float or None
-        0 treats all directions in which the sample varies alike, and 1 favours the leading ones.
+        0 treats all directions in which the sample varies alike, and 1 favors the leading ones.
         None gives the textbook layer: independent weights of standard deviation `scale`, applied
         to the rows as they are.
     bias : float

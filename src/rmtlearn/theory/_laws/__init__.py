@@ -1,13 +1,13 @@
 """The limit laws of eigenvalues, as SciPy-style distributions."""
 
-from rmtlearn.theory._laws._generalised import generalised_marchenko_pastur
+from rmtlearn.theory._laws._generalized import generalized_marchenko_pastur
 from rmtlearn.theory._laws._marchenko_pastur import marchenko_pastur
 from rmtlearn.theory._laws._tracy_widom import tracy_widom
 from rmtlearn.theory._laws._wigner import circular_law, semicircle
 
 __all__ = [
     "circular_law",
-    "generalised_marchenko_pastur",
+    "generalized_marchenko_pastur",
     "marchenko_pastur",
     "semicircle",
     "tracy_widom",

@@ -10,7 +10,7 @@ from rmtlearn._core.typing import Array
 from rmtlearn.theory._laws._base import Law
 
 # Here the determinant gives both tails to eight digits; beyond, their expansions take over.
-_CENTRE = (-6.0, 6.0)
+_CENTER = (-6.0, 6.0)
 _CHEBYSHEV_DEGREE = 40
 # Past these ends the tails are under 1e-290.
 _GRID = np.arange(-25.0, 100.0, 0.02)
@@ -21,9 +21,9 @@ _MIN_HEIGHT = 0.1
 
 
 def tracy_widom() -> "TracyWidom":
-    """The law of the largest eigenvalue of real noise, centred and scaled (Tracy and Widom, 1996).
+    """The law of the largest eigenvalue of real noise, centered and scaled (Tracy and Widom, 1996).
 
-    `rmtlearn.theory.spectra.largest_eigenvalue` gives the centre and the scale for a sample
+    `rmtlearn.theory.spectra.largest_eigenvalue` gives the center and the scale for a sample
     covariance. Probabilities are right to nine decimals, and to 1% of their size in the far tails.
 
     Returns
@@ -89,9 +89,9 @@ class TracyWidom(Law):
 def _splines() -> tuple[interpolate.CubicSpline, interpolate.CubicSpline]:
     """The curve log(−log cdf), and the inverse of its negative."""
     exact = np.vectorize(lambda point: np.log(-np.log(tracy_widom_cdf(point))))
-    centre = np.polynomial.Chebyshev.interpolate(exact, _CHEBYSHEV_DEGREE, _CENTRE)
-    low, high = _CENTRE
-    curve = centre(np.clip(_GRID, low, high))
+    center = np.polynomial.Chebyshev.interpolate(exact, _CHEBYSHEV_DEGREE, _CENTER)
+    low, high = _CENTER
+    curve = center(np.clip(_GRID, low, high))
     curve += _left_tail(np.minimum(_GRID, low)) - _left_tail(low)
     curve += _right_tail(np.maximum(_GRID, high)) - _right_tail(high)
     return interpolate.CubicSpline(_GRID, curve), interpolate.CubicSpline(-curve, _GRID)

@@ -118,7 +118,7 @@ def predicted_accuracy(sizes: ArrayLike, means: ArrayLike) -> float:
 def shape_spike(n_samples: int, first: ArrayLike, second: ArrayLike) -> ShapeSpike:
     """The top eigenpair of the squared cosines, for two equal classes that differ only in shape.
 
-    This is the regime f′(τ) = 0: on unit rows, the kernel cos², centred and without its diagonal.
+    This is the regime f′(τ) = 0: on unit rows, the kernel cos², centered and without its diagonal.
     The noise of the means' channel is gone, which lets far smaller differences show.
 
     Parameters

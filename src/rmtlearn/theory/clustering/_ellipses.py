@@ -23,12 +23,12 @@ class ClassEllipses(NamedTuple):
     Attributes
     ----------
     eigenvalues : array of shape (n_vectors,)
-    centres : array of shape (n_classes, n_vectors)
+    centers : array of shape (n_classes, n_vectors)
     covariances : array of shape (n_classes, n_vectors, n_vectors)
     """
 
     eigenvalues: Array
-    centres: Array
+    centers: Array
     covariances: Array
 
     def outline(self, group: int, pair: tuple[int, int] = (0, 1), deviations: float = 1) -> Array:
@@ -36,7 +36,7 @@ class ClassEllipses(NamedTuple):
         angles = np.linspace(0, 2 * np.pi, 100)
         root = linalg.cholesky(self.covariances[group][np.ix_(pair, pair)], lower=True)
         circle = deviations * np.array([np.cos(angles), np.sin(angles)])
-        return self.centres[group, list(pair), None] + root @ circle
+        return self.centers[group, list(pair), None] + root @ circle
 
 
 def class_ellipses(
@@ -50,7 +50,7 @@ def class_ellipses(
     like: ArrayLike | None = None,
     random_state: Seed = None,
 ) -> ClassEllipses:
-    """Each class's centre and covariance in the leading eigenvectors of `laplacian(X)`.
+    """Each class's center and covariance in the leading eigenvectors of `laplacian(X)`.
 
     They are averaged over draws of the mixture, so they also hold where the covariances of real
     data are too uneven for the limits in `isolated_eigenvalues`.
@@ -72,7 +72,7 @@ def class_ellipses(
     >>> import numpy as np
     >>> from rmtlearn.theory.clustering import class_ellipses
     >>> ellipses = class_ellipses([30, 30, 30], 6 * np.eye(3, 100), random_state=0)
-    >>> ellipses.centres.shape, ellipses.outline(0, deviations=2).shape
+    >>> ellipses.centers.shape, ellipses.outline(0, deviations=2).shape
     ((3, 2), (2, 100))
     """
     check_count("n_vectors", n_vectors)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rmtlearn._core.activations import ActivationLike, get_activation
 from rmtlearn._core.kernel_functions import KernelFunction, evaluate, expand
 from rmtlearn._core.mixture import Covariances, Mixture
-from rmtlearn._core.ridge import centre_kernel
+from rmtlearn._core.ridge import center_kernel
 from rmtlearn._core.typing import Array
 from rmtlearn._core.validation import check_positive
 from rmtlearn.theory.clustering._model import noise_of, trace_offsets
@@ -69,7 +69,7 @@ def equivalent_feature_kernel(
     *,
     activation: ActivationLike = "relu",
 ) -> Array:
-    """The matrix that the doubly centred expected kernel of the rows X/√p approaches.
+    """The matrix that the doubly centered expected kernel of the rows X/√p approaches.
 
     It is d₁ times the Gram matrix of the rows, d₂ times those of their energies and of their
     classes' covariances, and d₀ times the identity: see `activation_coefficients`.
@@ -89,7 +89,7 @@ def equivalent_feature_kernel(
     weights = activation_coefficients(activation, mixture.typical_distance / 2)
     energies = trace_offsets(mixture)[labels] / np.sqrt(p) + noise_of(X, mixture)[1]
     shapes = mixture.trace_products[np.ix_(labels, labels)] / p**2
-    return centre_kernel(
+    return center_kernel(
         weights.mean * X @ X.T / p
         + weights.covariance * (np.outer(energies, energies) + 2 * shapes)
         + weights.identity * np.eye(len(labels))

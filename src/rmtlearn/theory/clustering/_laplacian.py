@@ -1,4 +1,4 @@
-"""The normalised Laplacian of a distance kernel, and the spiked matrix that it tends to."""
+"""The normalized Laplacian of a distance kernel, and the spiked matrix that it tends to."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rmtlearn._core.kernel_functions import KernelFunction, evaluate, expand, gaussian
 from rmtlearn._core.laplacians import without_trivial_vector
 from rmtlearn._core.mixture import Covariances, Mixture
-from rmtlearn._core.neighbours import squared_distances
+from rmtlearn._core.neighbors import squared_distances
 from rmtlearn._core.typing import Array
 from rmtlearn.theory.clustering._model import mean_offsets, noise_of, shape_products, trace_offsets
 
@@ -40,7 +40,7 @@ def typical_distance(sizes: ArrayLike, means: ArrayLike, covariances: Covariance
 
 
 def channel_weights(kernel: KernelFunction = gaussian, distance: float = 2.0) -> ChannelWeights:
-    """How much the normalised Laplacian shows of each way in which classes can differ.
+    """How much the normalized Laplacian shows of each way in which classes can differ.
 
     With f and its derivatives at τ = `distance`, the means weigh −2f′/f, the traces
     f″/f − 5f′²/(4f²) and the shapes 2f″/f. The spectrum is shifted by (f(0) − f + τf′)/f.
@@ -92,7 +92,7 @@ def equivalent_laplacian(
     """The matrix that `laplacian(X)` approaches in operator norm: noise plus a part of low rank.
 
     Up to a shift, it is the weighted sum (see `channel_weights`) of three Gram matrices: that of
-    the centred rows, that of their energies, and that of their classes' covariances.
+    the centered rows, that of their energies, and that of their classes' covariances.
 
     Examples
     --------
@@ -134,8 +134,8 @@ def trivial_eigenvector(
     --------
     >>> import numpy as np
     >>> from rmtlearn.theory.clustering import trivial_eigenvector
-    >>> centres, spreads = trivial_eigenvector([50, 50], np.zeros((2, 400)), [1, 1.2])
-    >>> centres.round(4)
+    >>> centers, spreads = trivial_eigenvector([50, 50], np.zeros((2, 400)), [1, 1.2])
+    >>> centers.round(4)
     array([0.1025, 0.0975])
     """
     mixture = Mixture.of(sizes, means, covariances)

@@ -18,8 +18,8 @@ def trace_offsets(mixture: Mixture) -> Array:
 
 def shape_products(mixture: Mixture) -> Array:
     """tr((Cₐ − C°)(C_b − C°))/p for each pair of classes."""
-    centring = np.eye(len(mixture.sizes)) - mixture.shares
-    return centring @ mixture.trace_products @ centring.T / mixture.n_features
+    centering = np.eye(len(mixture.sizes)) - mixture.shares
+    return centering @ mixture.trace_products @ centering.T / mixture.n_features
 
 
 def noise_of(X: Array, mixture: Mixture) -> tuple[Array, Array]:

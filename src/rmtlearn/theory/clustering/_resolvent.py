@@ -18,7 +18,7 @@ _SMALLEST_STEP = 1e-5
 class Resolvent:
     """At a point z outside the bulk: each class's Stieltjes transform over p/n, and Mᵀ·R·M.
 
-    R = (I + Σ πₐgₐCₐ)⁻¹, the gₐ solve gₐ = n/(tr(CₐR) − pz), and M holds the centred class means.
+    R = (I + Σ πₐgₐCₐ)⁻¹, the gₐ solve gₐ = n/(tr(CₐR) − pz), and M holds the centered class means.
     """
 
     point: float

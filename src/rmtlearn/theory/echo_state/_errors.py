@@ -18,7 +18,7 @@ class NetworkErrors:
 
     Attributes
     ----------
-    train, test : float or array
+    train_error, test_error : float or array
         On the training steps, and on later ones with fresh noise.
     lag_coefficients : array of shape (..., n_lags)
         What the network does on average: the weight of the input 0, 1, … steps back.
@@ -26,12 +26,12 @@ class NetworkErrors:
     Examples
     --------
     >>> from rmtlearn.theory.echo_state import NetworkErrors
-    >>> NetworkErrors(0.1, 0.4, [1.0]).test
+    >>> NetworkErrors(0.1, 0.4, [1.0]).test_error
     0.4
     """
 
-    train: Array
-    test: Array
+    train_error: Array
+    test_error: Array
     lag_coefficients: Array
 
 
@@ -72,7 +72,7 @@ def network_errors(
     >>> task = dict(inputs=X[:, 0], targets=y, n_train=100, n_test=100, noise_variance=1e-3)
     >>> for kind in ("haar", "wigner"):
     ...     reservoir = make_reservoir(40, 0.8, kind=kind, random_state=0)
-    ...     print(kind, bool(network_errors(*reservoir, **task).test < 0.1))
+    ...     print(kind, bool(network_errors(*reservoir, **task).test_error < 0.1))
     haar True
     wigner False
     """
@@ -129,7 +129,7 @@ def closed_form_errors(
     >>> from rmtlearn.theory.echo_state import closed_form_errors, haar_memory_curve
     >>> task = dict(inputs=np.ones(200), targets=np.ones(200), n_train=100, n_test=100)
     >>> errors = closed_form_errors(haar_memory_curve(0.9, 50), 50, noise_variance=1e9, **task)
-    >>> print(f"{errors.train:.2f} {errors.test:.2f}")
+    >>> print(f"{errors.train_error:.2f} {errors.test_error:.2f}")
     0.50 2.00
     """
     check_count("n_units", n_units)
@@ -148,7 +148,7 @@ def equivalent_ridge(
 ) -> Array:
     """Return the coefficients of the ridge regression on lags that a linear network amounts to.
 
-    They minimise the mean squared error plus η² βᵀD⁻¹β. A readout of the noise-free states with the
+    They minimize the mean squared error plus η² βᵀD⁻¹β. A readout of the noise-free states with the
     penalty η² ωᵀSω predicts exactly the same. Noise in the units only adds variance to that.
 
     Parameters

@@ -63,7 +63,7 @@ def classifier_law(
     loss: str = "logistic",
     alpha: float = 0.0,
 ) -> ClassifierLaw:
-    """Predict the errors and coefficients of the β that minimises Σᵢ ℓ(yᵢ·xᵢᵀβ) + alpha·‖β‖²/2.
+    """Predict the errors and coefficients of the β that minimizes Σᵢ ℓ(yᵢ·xᵢᵀβ) + alpha·‖β‖²/2.
 
     The classes are N(±μ, C), and there is no intercept. A new row has the margin r ~ N(m, s²), and
     a training row has prox(r), for a step κ. The three numbers (m, s, κ) solve a fixed point.
@@ -88,7 +88,7 @@ def classifier_law(
     Raises
     ------
     ValueError
-        If `alpha` is 0 and there are too few rows for a unique minimiser.
+        If `alpha` is 0 and there are too few rows for a unique minimizer.
 
     Examples
     --------
@@ -105,7 +105,7 @@ def classifier_law(
     signal = mean if axes is None else mean @ axes
     snr = float(signal**2 @ (1 / variances))
     if alpha == 0:
-        _require_minimiser(loss, len(signal) / n_samples, snr)
+        _require_minimizer(loss, len(signal) / n_samples, snr)
     system = _System(get_loss(loss), signal, variances, n_samples, alpha / n_samples)
     state = fixed_point(system.update, np.ones(3), name="The margin's law", tolerance=1e-9)
     margin, spread, step = map(float, state)
@@ -161,10 +161,10 @@ def _principal_axes(model: Mixture) -> tuple[Array, Array | None]:
     return variances, axes
 
 
-def _require_minimiser(loss: str, ratio: float, snr: float) -> None:
+def _require_minimizer(loss: str, ratio: float, snr: float) -> None:
     limit = 1.0 if loss == "square" else separability_threshold(snr)
     if ratio >= limit:
         raise ValueError(
             f"With {ratio:.3g} features a sample, and alpha = 0, the {loss} loss has no unique "
-            f"minimiser: the training set is fitted perfectly from {limit:.3g} on. Set alpha > 0."
+            f"minimizer: the training set is fitted perfectly from {limit:.3g} on. Set alpha > 0."
         )

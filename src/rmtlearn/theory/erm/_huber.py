@@ -15,7 +15,7 @@ _LOG_STEP_BRACKET = (-40, 40)
 
 
 def huber_risk(ratio: float, noise: Any, *, delta: float = 1.345) -> float:
-    """Predict ‖β − β₀‖² for unpenalised Huber regression on y = xᵀβ₀ + ε, with x ~ N(0, I).
+    """Predict ‖β − β₀‖² for unpenalized Huber regression on y = xᵀβ₀ + ε, with x ~ N(0, I).
 
     The risk R is also the excess mean squared error on new rows. With u = ε + √R·ξ and a step κ,
     it solves κ/(1 + κ)·P(|u| ≤ delta·(1 + κ)) = ratio and ratio·R = κ²·E min(|u|/(1 + κ), delta)².

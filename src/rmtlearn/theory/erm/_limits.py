@@ -7,7 +7,7 @@ from rmtlearn._core.validation import check_fraction, check_non_negative, check_
 
 
 def least_squares_error(ratio: float, snr: float) -> float:
-    """Test error of unpenalised least squares, Φ(−snr·√((1 − ratio)/(snr + ratio))).
+    """Test error of unpenalized least squares, Φ(−snr·√((1 − ratio)/(snr + ratio))).
 
     No other convex loss does better without a ridge. That is a fact about Gaussian classes: on
     real data the square loss is often a point or two behind.
@@ -64,7 +64,7 @@ def mean_difference_error(ratio: float, snr: float) -> float:
 def separability_threshold(snr: float) -> float:
     """The ratio of features to samples above which a hyperplane separates the training set.
 
-    Past it, unpenalised logistic regression has no solution. It is the least value over t ≥ 0 of
+    Past it, unpenalized logistic regression has no solution. It is the least value over t ≥ 0 of
     (1 + t²)·E max(ξ − a, 0)², with a = t·√(snr/(1 + t²)) and ξ ~ N(0, 1).
 
     Parameters

@@ -6,7 +6,7 @@ is the *contrast*. The results are limits, for large n, of the matrix
 
     S = Q⁻ᵅ·(A − ddᵀ/Σd)·Q⁻ᵅ/√n,    Q = diag(d)/√Σd,
 
-which `rmtlearn.graph.normalised_modularity` builds; α is the *degree exponent*. The lectures' L_α
+which `rmtlearn.graph.normalized_modularity` builds; α is the *degree exponent*. The lectures' L_α
 is S/mean(q)²ᵅ. The law of q is given by any sample of it: [0.1, 0.1, 0.1, 0.5] puts a quarter of
 the nodes at 0.5.
 """

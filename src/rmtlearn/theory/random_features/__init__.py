@@ -1,7 +1,7 @@
 """A layer of N random neurons S = σ(XW)/√N, with a ridge readout, when N is of the order of n.
 
 The results are those of Louart, Liao and Couillet (2018), as taught by Couillet (2016) and Liao
-(2019). The readout minimises ‖Y − SB‖² + alpha·‖B‖², so their γ is alpha·N/n.
+(2019). The readout minimizes ‖Y − SB‖² + alpha·‖B‖², so their γ is alpha·N/n.
 """
 
 from rmtlearn.theory.random_features._errors import NetworkErrors, network_errors

@@ -30,7 +30,7 @@ def expected_kernel(
     activation : str, tuple or callable
         "linear", "relu", "leaky_relu", "abs", "sign", "step", "quadratic" (t²), "cos", "sin",
         "erf", "gaussian" (exp(−t²/2)), "fourier" (a cosine of uniform phase), ("leaky_relu",
-        slope) or ("quadratic", a, b, c) for at² + bt + c. Any other vectorised function is
+        slope) or ("quadratic", a, b, c) for at² + bt + c. Any other vectorized function is
         expanded in 60 Hermite polynomials, which is exact to 1e-7 for erf and 5e-4 for ReLU, but
         only to 0.07 on the diagonal for a function that jumps.
     bias : float
@@ -61,7 +61,7 @@ def quadratic_kernel(
     coefficients: tuple[float, float, float] = (1.0, 0.0, 0.0),
     moments: tuple[float, float, float] = (1.0, 0.0, 3.0),
 ) -> Array:
-    """The expected kernel of σ(t) = at² + bt + c, for independent centred weights of any law.
+    """The expected kernel of σ(t) = at² + bt + c, for independent centered weights of any law.
 
     The law matters only where a few coordinates carry the norm of a row.
 
@@ -92,7 +92,7 @@ def quadratic_kernel(
     rows, others = _checked_pair(X, Z)
     (square, linear, _), (second, third, fourth) = coefficients, moments
     if second <= 0 or fourth * (1 + 1e-9) < second**2 + third**2 / second:
-        raise ValueError(f"No centred law has the moments {moments}.")
+        raise ValueError(f"No centered law has the moments {moments}.")
     spread = np.sqrt(second)
     gaussian = expected_kernel(spread * rows, spread * others, activation=quadratic(*coefficients))
     skew = square * linear * third * (rows**2 @ others.T + rows @ others.T**2)

@@ -34,7 +34,7 @@ class LearningCurve:
     error : array
         The error at each width: a rate for classes, else a mean squared error.
     squared_error : array
-        The mean squared error over the rows and the outputs, which tuning minimises.
+        The mean squared error over the rows and the outputs, which tuning minimizes.
     row_errors : array of shape (n_widths, n_samples)
         The squared error of each training row, when it is left out.
     alpha : array

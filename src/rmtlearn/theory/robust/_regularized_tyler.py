@@ -32,7 +32,7 @@ class LinearEquivalent(NamedTuple):
 
 
 class OptimalShrinkage(NamedTuple):
-    """The best share of the identity in a regularised Tyler estimate, and the error that is left.
+    """The best share of the identity in a regularized Tyler estimate, and the error that is left.
 
     Attributes
     ----------
@@ -55,7 +55,7 @@ class OptimalShrinkage(NamedTuple):
 def regularized_tyler_equivalent(
     eigenvalues: ArrayLike, ratio: float, *, alpha: float, variant: str = "pascal"
 ) -> LinearEquivalent:
-    """Return the linear shrinkage that a regularised Tyler estimator approaches in norm.
+    """Return the linear shrinkage that a regularized Tyler estimator approaches in norm.
 
     Let B = (1 − α)·(1/n) Σ xᵢ xᵢᴴ/dᵢ + α·I. Pascal's estimator solves Ĉ = B, and Chen's solves
     Ĉ = p·B/tr B. Up to scale, the two are one family.
@@ -99,7 +99,7 @@ def regularized_tyler_equivalent(
         divisor = 1 if variant == "pascal" else rest * ratio + chen_trace(unit)
         return np.mean(spectrum / (unit * alpha + rest * spectrum / divisor)) - 1
 
-    unit = find_root(excess, *_BRACKET, name="The scale of the regularised Tyler estimator")
+    unit = find_root(excess, *_BRACKET, name="The scale of the regularized Tyler estimator")
     if variant == "pascal":
         return LinearEquivalent(rest / (unit * (1 - rest * ratio)), alpha)
     identity = float(alpha * unit * chen_trace(unit))

@@ -1,4 +1,4 @@
-"""Classify tumours from their genes, and know the error without a validation set.
+"""Classify tumors from their genes, and know the error without a validation set.
 
 A third of the rows is held back here only to check the forecast: one `fit` on the rest chooses the
 kernel and says what error to expect. The machine is the least-squares SVM of Couillet (2016).
@@ -24,7 +24,7 @@ if path:
     X, y = arrays["X"], arrays["classes"][arrays["y"]]
 else:
     X, codes = make_gaussian_mixture([50, 52], 4.5 * np.eye(2, 2000), random_state=0)
-    y = np.array(["normal", "tumour"])[codes]
+    y = np.array(["normal", "tumor"])[codes]
 X, X_new, y, y_new = train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=0)
 
 model = LSSVMClassifier(random_state=0).fit(X, y)

@@ -1,4 +1,4 @@
-"""Squared distances between rows, and exact nearest neighbours found block by block."""
+"""Squared distances between rows, and exact nearest neighbors found block by block."""
 
 import numpy as np
 from sklearn.utils.extmath import safe_sparse_dot
@@ -12,7 +12,7 @@ _CACHED_CELLS = 2**16
 
 
 def squared_distances(rows: Matrix, others: Matrix | None = None) -> Array:
-    """All squared distances between two sets of float rows. Centre dense rows first."""
+    """All squared distances between two sets of float rows. Center dense rows first."""
     others = rows if others is None else others
     distances = safe_sparse_dot(rows, others.T, dense_output=True)
     distances *= -2
@@ -32,19 +32,19 @@ def smallest_in_rows(distances: Array, count: int) -> tuple[Array, Array]:
     return np.take_along_axis(columns, order, axis=1), np.take_along_axis(values, order, axis=1)
 
 
-def nearest_neighbours(
+def nearest_neighbors(
     reference: Matrix, count: int, queries: Matrix | None = None
 ) -> tuple[Array, Array]:
     """Return the indices of each query's nearest reference rows, and their squared distances.
 
-    With no `queries`, the reference rows are the queries, and none is its own neighbour.
+    With no `queries`, the reference rows are the queries, and none is its own neighbor.
     """
     rows = reference if queries is None else queries
     halves = squared_norms(reference) / 2
     found = []
     for block in row_slices(rows.shape[0], reference.shape[0]):
         whole = block.stop - block.start == rows.shape[0]  # then BLAS can use the symmetry
-        # Half the distance, less the query's own part, ranks the neighbours just as well.
+        # Half the distance, less the query's own part, ranks the neighbors just as well.
         keys = safe_sparse_dot(rows if whole else rows[block], reference.T, dense_output=True)
         np.subtract(halves, keys, out=keys)
         if queries is None:

@@ -20,9 +20,9 @@ from rmtlearn.theory._laws._base import Law, invert
 _MAX_NEWTON_STEPS = 100
 
 
-def generalised_marchenko_pastur(
+def generalized_marchenko_pastur(
     ratio: float, eigenvalues: ArrayLike, *, weights: ArrayLike | None = None
-) -> "GeneralisedMarchenkoPastur":
+) -> "GeneralizedMarchenkoPastur":
     """The law of the eigenvalues of a sample covariance, given those of the true covariance.
 
     Parameters
@@ -42,8 +42,8 @@ def generalised_marchenko_pastur(
 
     Examples
     --------
-    >>> from rmtlearn.theory import generalised_marchenko_pastur
-    >>> law = generalised_marchenko_pastur(0.1, [1, 3, 7])
+    >>> from rmtlearn.theory import generalized_marchenko_pastur
+    >>> law = generalized_marchenko_pastur(0.1, [1, 3, 7])
     >>> law.intervals.round(3).tolist()
     [[0.6, 1.285], [1.936, 3.999], [4.928, 9.984]]
     >>> law.pdf([1, 3, 7]).round(4)
@@ -57,11 +57,11 @@ def generalised_marchenko_pastur(
     both = np.stack([values, shares])
     if not np.isfinite(both).all() or (both < 0).any() or not (values * shares).any():
         raise ValueError("eigenvalues and weights must be finite, not negative, and not all 0.")
-    return GeneralisedMarchenkoPastur(float(ratio), values, shares / shares.sum())
+    return GeneralizedMarchenkoPastur(float(ratio), values, shares / shares.sum())
 
 
-class GeneralisedMarchenkoPastur(Law):
-    """See `generalised_marchenko_pastur`."""
+class GeneralizedMarchenkoPastur(Law):
+    """See `generalized_marchenko_pastur`."""
 
     def __init__(self, ratio: float, eigenvalues: Array, weights: Array) -> None:
         positive = eigenvalues * weights > 0
@@ -139,8 +139,8 @@ class GeneralisedMarchenkoPastur(Law):
         def real_image(real: Array, height: Array) -> Array:
             return self._image(self._lift(real, height)).real
 
-        centre = z.real - self._shift
-        real = invert(real_image, z.real, centre - self._reach, centre + self._reach, z.imag)
+        center = z.real - self._shift
+        real = invert(real_image, z.real, center - self._reach, center + self._reach, z.imag)
         return self._lift(real, z.imag)
 
     def _lift(self, real: Array, height: Array | float = 0.0) -> Array:

@@ -17,7 +17,7 @@ figure, axes = plt.subplots(1, 2, figsize=(10, 3.8))
 for ax, ratio in zip(axes, (0.1, 0.5), strict=True):
     n = round(len(population) / ratio)
     X, _ = datasets.make_correlated_noise(n, population, random_state=example.rng)
-    law = theory.generalised_marchenko_pastur(ratio, population)
+    law = theory.generalized_marchenko_pastur(ratio, population)
     plot.spectrum(np.linalg.eigvalsh(X.T @ X / n), law, ax=ax)
     ax.set_title(f"p/n = {ratio}")
 example.finish(figure)
