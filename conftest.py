@@ -17,6 +17,11 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time, and parallel test processes must agree on the tests' names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real data sets, which is not part of the project."""
