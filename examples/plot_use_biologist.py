@@ -16,7 +16,7 @@ from rmtlearn.datasets import make_gaussian_mixture
 example = Example()
 path = example.path(
     "golub_leukemia.npz",
-    credit="leukaemia samples (Golub and others 1999)",
+    credit="leukemia samples (Golub and others 1999)",
     stand_in="two Gaussian classes",
 )
 if path:

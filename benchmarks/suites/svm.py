@@ -218,7 +218,7 @@ def regression(data):
         }
         runs = compare({method: partial(fit, X, y) for method, fit in fits.items()})
         model = runs["LS-SVM"].result
-        low, high = model.predict_interval(X_test).T
+        low, high = model.predict_interval(X_test)
         rows.append(
             {
                 "data": name,

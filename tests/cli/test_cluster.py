@@ -80,7 +80,7 @@ def test_demo_beats_the_peers_and_writes_a_report(run_cli):
     assert "Pure noise: One cluster" in Path("rmtlearn-demo.html").read_text(encoding="utf-8")
 
 
-def test_golub_leukaemia_as_a_csv(run_cli, real_data):
+def test_golub_leukemia_as_a_csv(run_cli, real_data):
     arrays = np.load(real_data / "golub_leukemia.npz")
     pd.DataFrame(arrays["X"]).add_prefix("probe").to_csv("golub.csv", index=False)
     assert run_cli("cluster", "golub.csv", "-k", 2, "--out", "labels.csv").exit_code == 0

@@ -47,16 +47,16 @@ def test_a_holiday_on_the_last_trading_day_of_a_month_does_not_shift_the_months_
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m", "%d/%m/%Y", "%m/%d/%Y", "%Y%m", "%b %Y"])
-def test_dates_ahead_are_spelt_as_in_the_file(spelling):
+def test_dates_ahead_are_spelled_as_in_the_file(spelling):
     dates = pd.date_range("2001-01-01", periods=42, freq="MS")
     found = timeline(dates[:40], spelling=spelling)
-    assert list(found.spelt(found.following(2))) == list(dates[40:].strftime(spelling))
+    assert list(found.spelled(found.following(2))) == list(dates[40:].strftime(spelling))
 
 
 def test_quarters_stay_quarters():
     quarters = pd.period_range("2001Q1", periods=7, freq="Q")
     found = in_time_order(np.zeros((7, 1)), quarters.to_timestamp(), np.array(quarters.astype(str)))
-    assert list(found.spelt(found.following(2))) == ["2002Q4", "2003Q1"]
+    assert list(found.spelled(found.following(2))) == ["2002Q4", "2003Q1"]
 
 
 @pytest.mark.parametrize(
@@ -100,4 +100,4 @@ def test_many_gaps_and_uneven_dates_bring_a_caution():
 
 def test_rows_without_dates_are_steps():
     found = in_time_order(np.zeros((5, 1)), None, np.arange(5).astype(str))
-    assert list(found.spelt(found.following(2))) == ["1", "2"]
+    assert list(found.spelled(found.following(2))) == ["1", "2"]

@@ -59,7 +59,7 @@ def test_real_gml_matches_its_edge_list(real_data, name, first):
     assert set(zip(*sparse.triu(graph.adjacency).coords, strict=True)) == set(map(tuple, listed))
 
 
-def test_ids_come_back_as_spelt_in_order_of_appearance(read):
+def test_ids_come_back_as_spelled_in_order_of_appearance(read):
     graph = read("1e5,007\n7,NA\nZoé,null\n100000,7.0\n007,True\n")
     assert list(graph.nodes) == ["1e5", "007", "7", "NA", "Zoé", "null", "100000", "7.0", "True"]
 

@@ -70,7 +70,7 @@ def test_regressor_predicts_its_error_and_its_intervals_cover():
     X, y = friedman(2300)
     model = RandomFeatureRegressor(200, random_state=0).fit(X[:300], y[:300])
     assert model.predicted_error_ == pytest.approx(squared_error(model, X[300:], y[300:]), rel=0.25)
-    low, high = model.predict_interval(X[300:]).T
+    low, high = model.predict_interval(X[300:])
     assert np.mean((low < y[300:]) & (y[300:] < high)) == pytest.approx(0.9, abs=0.05)
     assert list(model.screen_.values()) == sorted(model.screen_.values())
     assert len(model.screen_) >= 12

@@ -202,7 +202,7 @@ def test_prediction_intervals_cover_for_several_outputs():
     X, y = make_friedman1(1300, noise=1, random_state=0)
     Y = np.column_stack([y, 100 * np.random.default_rng(0).normal(X[:, 0], 0.1)])
     model = LSSVMRegressor(random_state=0).fit(X[:300], Y[:300])
-    low, high = np.moveaxis(model.predict_interval(X[300:], level=0.8), -1, 0)
+    low, high = model.predict_interval(X[300:], level=0.8)
     assert_allclose(np.mean((low < Y[300:]) & (high > Y[300:]), axis=0), 0.8, atol=0.06)
     lowest, highest = model.predicted_error_interval_
     assert lowest < np.mean((model.predict(X[300:]) - Y[300:]) ** 2) < highest
@@ -225,7 +225,7 @@ def test_a_wavy_target_is_not_called_noise():
     )
 
 
-def test_a_checkerboard_is_learnt_although_wide_kernels_see_nothing():
+def test_a_checkerboard_is_learned_although_wide_kernels_see_nothing():
     X = np.random.default_rng(0).uniform(0, 6, (1000, 2))
     y = np.floor(X).sum(axis=1) % 2
     assert LSSVMClassifier(random_state=0).fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.8
@@ -304,7 +304,7 @@ def test_bad_input_names_its_cause(settings, change, message):
         LSSVMClassifier(**settings).fit(**{"X": X, "y": y, **change})
 
 
-def test_leukaemia_is_told_apart(real_data):
+def test_leukemia_is_told_apart(real_data):
     arrays = np.load(real_data / "golub_leukemia.npz")
     model = LSSVMClassifier().fit(arrays["X"][34:], arrays["y"][34:])
     assert model.score(arrays["X"][:34], arrays["y"][:34]) > 0.9

@@ -106,7 +106,7 @@ def test_symmetric_noise_follows_the_semicircle():
     assert_allclose(values[[0, -1]], semicircle().support(), atol=0.06)
 
 
-def test_square_noise_fills_the_disc():
+def test_square_noise_fills_the_disk():
     law = circular_law()
     values = np.linalg.eigvals(make_square_noise(300, symmetric=False, random_state=0))
     for points in (values, law.rvs(5000, random_state=0)):

@@ -17,7 +17,7 @@ class Graph:
     adjacency : sparse array of shape (n_nodes, n_nodes)
         The weight of each edge. It is symmetric, with an empty diagonal.
     nodes : array of str
-        Each node's name as the file spelt it, in the order of first appearance.
+        Each node's name as the file spelled it, in the order of first appearance.
     notes : tuple of str
         How the file was read.
 

@@ -5,7 +5,6 @@ A subclass implements `_scores` and `_description`. Its `fit` calls `_read_targe
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
@@ -158,16 +157,16 @@ class SupervisedRegressor(RegressorMixin, SupervisedModel):
         """Return the predicted targets, with as many axes as y had."""
         return self._map(self._block_values, X)
 
-    def predict_interval(self, X: Matrix, level: float = 0.9) -> Matrix:
-        """Return bounds that hold a new target with probability `level`; the last axis is the pair.
+    def predict_interval(self, X: Matrix, level: float = 0.9) -> tuple[Matrix, Matrix]:
+        """Return a lower and an upper bound that hold a new target with probability `level`.
 
         The width is a quantile of the left-out residuals, and the same for every row. It needs
         level / (1 − level) training rows or more; with fewer, it is the largest residual.
         """
-        check_is_fitted(self)
         check_fraction("level", level)
+        predictions = self.predict(X)
         bound = predicted_error.residual_bound(self.loo_targets_ - self.loo_predictions_, level)
-        return self._map(partial(self._block_interval, np.stack([-bound, bound], axis=-1)), X)
+        return predictions - bound, predictions + bound
 
     def summary(self) -> Summary:
         """Say what error to expect, how the model was chosen, and which targets look wrong."""
@@ -212,6 +211,3 @@ class SupervisedRegressor(RegressorMixin, SupervisedModel):
 
     def _block_values(self, block: Matrix) -> Array:
         return self._scores(block).reshape(block.shape[0], *self._target_shape)
-
-    def _block_interval(self, margins: Array, block: Matrix) -> Array:
-        return self._block_values(block)[..., None] + margins

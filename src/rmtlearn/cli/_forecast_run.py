@@ -164,7 +164,7 @@ class ForecastRun:
         return Listing("forecast", f"Forecast, with {100 * self.level:g}% bounds{more}", rows)
 
     def _times_ahead(self) -> Array:
-        return self.timeline.spelt(self.timeline.following(self.model.horizon))
+        return self.timeline.spelled(self.timeline.following(self.model.horizon))
 
 
 def _distinct(names: Array) -> list[str]:

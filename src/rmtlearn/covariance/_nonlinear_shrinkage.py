@@ -22,7 +22,7 @@ from rmtlearn.covariance._hazards import (
 from rmtlearn.covariance._scaled_shrinkage import choose_scale, shrink_scaled
 from rmtlearn.covariance._wording import covariance_summary
 
-# With fewer rows, each is left out of so few others that only the overall variance is learnt.
+# With fewer rows, each is left out of so few others that only the overall variance is learned.
 _FEW_ROWS = 5
 # Arrays of min(n, p) × p alive at once: the scaled data or scatter, its axes, and LAPACK's work.
 _WORKING_COPIES = 4

@@ -64,7 +64,7 @@ class Timeline:
             return pd.RangeIndex(1, count + 1)
         return pd.DatetimeIndex([self.rhythm.after(self.dates[-1], n + 1) for n in range(count)])
 
-    def spelt(self, times: pd.Index) -> Array:
+    def spelled(self, times: pd.Index) -> Array:
         """Write dates as the file does where that can be told, and otherwise in ISO 8601."""
         return np.asarray(_written(times, self.spelling) if self.spelling else times.astype(str))
 
@@ -72,7 +72,7 @@ class Timeline:
 def in_time_order(values: Array, dates: pd.DatetimeIndex | None, texts: Array) -> Timeline:
     """Sort rows by date, average those that share one, and fill a few gaps.
 
-    `texts` are the dates as the file spelt them.
+    `texts` are the dates as the file spelled them.
     """
     if dates is None:
         return Timeline(values, notes=("There are no dates: rows are steps, oldest first.",))

@@ -1,6 +1,5 @@
 """What the two linear estimators share: their settings, and the table of leading features."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from rmtlearn._core.summary import Listing, format_value
 from rmtlearn._core.supervised import SupervisedModel
 from rmtlearn._core.targets import caution_if_duplicates, encode_groups
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn._core.validation import check_positive, feature_names
+from rmtlearn._core.validation import check_positive, check_unit_interval, feature_names
 from rmtlearn.linear_model._design import Columns
 from rmtlearn.linear_model._search import Problem
 
@@ -34,9 +33,7 @@ class LinearModel(SupervisedModel):
 
     def _problem(self, X: Matrix, targets: Array, groups: Any, dtype: type) -> Problem:
         check_positive("alpha", self.alpha, auto=True)
-        is_power = isinstance(self.scaling, Real) and 0 <= float(self.scaling) <= 1
-        if not is_power and not (isinstance(self.scaling, str) and self.scaling == "auto"):
-            raise ValueError(f'scaling must be from 0 to 1, or "auto"; got {self.scaling!r}.')
+        check_unit_interval("scaling", self.scaling, auto=True)
         groups, columns = encode_groups(groups, len(targets)), Columns.of(X)
         caution_if_duplicates(X, groups)
         self._spread = columns.spread

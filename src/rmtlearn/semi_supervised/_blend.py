@@ -38,9 +38,8 @@ class Folds:
 
     def row_weights(self, shares: Array | None) -> Array:
         """Weights that sum to 1, and give each class its share, or the same weight."""
-        weights = (1 if shares is None else shares[self.codes]) / np.bincount(self.codes)[
-            self.codes
-        ]
+        class_sizes = np.bincount(self.codes)[self.codes]
+        weights = (1 if shares is None else shares[self.codes]) / class_sizes
         return weights / weights.sum()
 
 

@@ -30,6 +30,5 @@ class FeatureSmoother:
     def loo_residuals(self, targets: Array) -> Array:
         """Targets less left-out predictions, (n, k)."""
         centered = targets - targets.mean(axis=0)
-        return (centered - self._hat_factor @ (self._hat_factor.T @ centered)) / self._slack[
-            :, None
-        ]
+        residuals = centered - self._hat_factor @ (self._hat_factor.T @ centered)
+        return residuals / self._slack[:, None]

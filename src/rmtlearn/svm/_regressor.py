@@ -74,8 +74,9 @@ class LSSVMRegressor(BaseLSSVM, SupervisedRegressor):
     >>> model = LSSVMRegressor(random_state=0).fit(X, y)
     >>> model.predicted_error_ < 0.25 * model.trivial_error_
     True
-    >>> model.predict_interval(X[:3], level=0.9).shape
-    (3, 2)
+    >>> lower, upper = model.predict_interval(X[:3], level=0.9)
+    >>> lower < upper
+    array([ True,  True,  True])
     """
 
     _min_search_rows = 500  # a few large residuals can sway a small sample

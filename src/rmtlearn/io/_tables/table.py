@@ -18,7 +18,7 @@ class Table:
     feature_names : array of str
         The name of each column of X.
     ids : array of str
-        Each row's id as the file spelt it, or its number from 1.
+        Each row's id as the file spelled it, or its number from 1.
     id_name : str
         The name of the id column.
     target : array or None

@@ -47,9 +47,7 @@ class Tuner:
         trials = Trials(alphas, np.array([np.square(s - targets).mean() for s in scores]), scores)
         if not self.classes:
             return trials
-        near, labels = (
-            slice(max(trials.best - _BELOW, 0), trials.best + _ABOVE + 1),
-            targets.argmax(1),
-        )
+        near = slice(max(trials.best - _BELOW, 0), trials.best + _ABOVE + 1)
+        labels = targets.argmax(axis=1)
         losses = np.array([Calibration.of(rival, labels).loss for rival in scores[near]])
         return Trials(alphas[near], losses, scores[near])
