@@ -68,7 +68,7 @@ def decode(data: bytes, name: str) -> str:
     # The library's score is made for prose. In a table it rejects symbols, and it takes the
     # UTF-8 of a lone "−" for three Latin letters; so no limit is set, and UTF-8 ranks first.
     matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behavior=False
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
     text = "\0" if match is None else str(match)
