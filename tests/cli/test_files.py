@@ -134,7 +134,7 @@ def test_bad_input_is_one_message(run_cli, tmp_path, data):
 def run_capped(folder, limit, size, *args):
     pytest.importorskip("resource")
     cap = f"import resource; resource.setrlimit(resource.{limit}, ({size}, {size}))"
-    program = [sys.executable, "-B", "-c", f"{cap}; from rmtlearn.cli import main; main()"]
+    program = [sys.executable, "-B", "-c", f"{cap}; from rmtlearn.cli._app import main; main()"]
     return subprocess.run(
         [*program, *args], cwd=folder, capture_output=True, text=True, timeout=120
     )

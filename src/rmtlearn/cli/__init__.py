@@ -3,6 +3,4 @@
 Commands import numerical libraries inside their function, so that `--help` answers at once.
 """
 
-from rmtlearn.cli._app import main
-
-__all__ = ["main"]
+__all__: list[str] = []

@@ -16,6 +16,7 @@ from rmtlearn._core.messages import progress
 from rmtlearn.cli._terminal import note, show
 
 if TYPE_CHECKING:
+    from rmtlearn._core.typing import Array
     from rmtlearn.io import Table
     from rmtlearn.io._write import Columns
     from rmtlearn.report import Section
@@ -92,7 +93,7 @@ def with_feature_names(model: _Model, table: "Table") -> _Model:
     return named
 
 
-def with_row_ids(summary: Summary, ids: Sequence[Any]) -> Summary:
+def with_row_ids(summary: Summary, ids: "Array") -> Summary:
     """Replace the row numbers in a summary's tables, under the heading "row", by the file's ids."""
     listings = [
         replace(listing, rows=[{**row, "row": ids[row["row"]]} for row in listing.rows])

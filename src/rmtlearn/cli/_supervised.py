@@ -103,7 +103,7 @@ class Task:
         from rmtlearn._core.summary import count_of
 
         ids = self.table.ids if fitted_on_all else self.table.ids[self.known]
-        summary = with_row_ids(with_feature_names(model, self.table).summary(), list(ids))
+        summary = with_row_ids(with_feature_names(model, self.table).summary(), ids)
         count = len(self.rows) if self.has_new_rows else 0
         if not count:
             text = "Every row has a target, so --out gives each its prediction while left out."

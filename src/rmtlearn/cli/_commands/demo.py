@@ -33,8 +33,8 @@ def demo(output: Output) -> None:
     ]
     note("\n".join(notes))
     digits, mixture, noise = models = [
-        AdaptiveSpectralClustering(k, random_state=output.seed).fit(X)
-        for k, (X, _) in zip((10, "auto", "auto"), sets.values(), strict=True)  # type: ignore[arg-type]
+        AdaptiveSpectralClustering("auto" if place else 10, random_state=output.seed).fit(X)
+        for place, (X, _) in enumerate(sets.values())
     ]
     named = dict(zip(sets, models, strict=True))
     rows = [_scores(name, named[name].labels_, *sets[name], output.seed) for name in sets]

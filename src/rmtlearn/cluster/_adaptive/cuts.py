@@ -59,8 +59,8 @@ def _follow_majority(
     for _ in range(_MAJORITY_SWEEPS):
         majority = _support(graph, runs, n_clusters).argmax(axis=2)
         moved = np.where(rng.random(runs.shape) < _MOVING_SHARE, majority, runs)
-        whole = _totals(moved, np.ones(runs.shape), n_clusters).all(axis=1)
-        runs = np.where(whole[:, None], moved, runs)
+        whole = _totals(moved, np.ones(runs.shape), n_clusters).all(axis=1, keepdims=True)
+        runs = np.where(whole, moved, runs)
     return runs
 
 

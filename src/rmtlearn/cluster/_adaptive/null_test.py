@@ -45,7 +45,8 @@ def gaussian_p_value(rows: Matrix, significance: float, rng: np.random.Generator
 def _look(rows: Matrix, n_draws: int, rng: np.random.Generator) -> float:
     principal = Principal.of(rows)
     lengths = np.sqrt(principal.eigenvalues / principal.eigenvalues[0])
-    drawn = islice(_random_scores(*principal.scores.shape, rng), n_draws)
+    n, rank = principal.scores.shape
+    drawn = islice(_random_scores(n, rank, rng), n_draws)
     clouds = [scores * lengths for scores in (principal.scores, *drawn)]
     statistics = np.column_stack([list(map(_crowding, clouds)), _splitting(clouds)])
     seen, null = statistics[0], statistics[1:]

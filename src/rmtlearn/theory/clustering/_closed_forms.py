@@ -24,6 +24,12 @@ class ShapeSpike(NamedTuple):
         In units of σ = ‖K‖_F/√n. The noise is a semicircle that ends at 2.
     overlap : float
         The squared cosine between the eigenvector and the vector of ±1 labels.
+
+    Examples
+    --------
+    >>> from rmtlearn.theory.clustering import shape_spike
+    >>> shape_spike(128, [0.5, 1.5] * 100, [1.5, 0.5] * 100).strength > 1
+    True
     """
 
     strength: float

@@ -25,6 +25,14 @@ class ClassEllipses(NamedTuple):
     eigenvalues : array of shape (n_vectors,)
     centers : array of shape (n_classes, n_vectors)
     covariances : array of shape (n_classes, n_vectors, n_vectors)
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.theory.clustering import ClassEllipses
+    >>> circle = ClassEllipses(np.ones(2), np.zeros((1, 2)), np.eye(2)[None])
+    >>> circle.outline(0, deviations=2)[:, 0]
+    array([2., 0.])
     """
 
     eigenvalues: Array

@@ -18,7 +18,15 @@ _ZERO = 1e-7
 
 
 class ActivationCoefficients(NamedTuple):
-    """The lectures' (d₀, d₁, d₂): the weights of `identity`, `mean` and `covariance`."""
+    """The lectures' (d₀, d₁, d₂): the weights of `identity`, `mean` and `covariance`.
+
+    Examples
+    --------
+    >>> from rmtlearn.theory.clustering import activation_coefficients
+    >>> relu = activation_coefficients("relu")
+    >>> round(relu.mean, 3), round(relu.covariance, 3), relu.orientation
+    (0.25, 0.04, 'balanced')
+    """
 
     identity: float
     mean: float

@@ -17,6 +17,12 @@ class ChannelWeights(NamedTuple):
     """What a kernel makes of differences in `mean`, `trace` and `shape`, and its `shift` of all.
 
     The weight of the means is also that of the noise.
+
+    Examples
+    --------
+    >>> from rmtlearn.theory.clustering import channel_weights
+    >>> channel_weights((4, 0, 2)).mean == 0  # a flat kernel is blind to means
+    True
     """
 
     mean: float

@@ -31,6 +31,14 @@ class Spike(NamedTuple):
         Entry (a, b) is the sum of u over class a, times its sum over class b, over n.
     noise_energy : float
         The share of u's energy that is not constant within classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from rmtlearn.theory.clustering import mean_spikes
+    >>> (spike,) = mean_spikes([400, 400], np.outer([-2, 2], np.eye(1, 1600)))
+    >>> spike.alignment.round(2).tolist()
+    [[0.18, -0.18], [-0.18, 0.18]]
     """
 
     eigenvalue: float

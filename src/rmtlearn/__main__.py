@@ -1,0 +1,6 @@
+"""`python -m rmtlearn`."""
+
+from rmtlearn.cli._app import main
+
+if __name__ == "__main__":
+    main()
