@@ -30,13 +30,10 @@ for ax, n_units in zip(axes, sizes, strict=True):
     )
     simulated = simulated_errors(reservoir, task, noises[::8], example.rng, example.size(3, 1))
     for kind, errors, color in zip(("train", "test"), simulated, ("C0", "C1"), strict=True):
+        name = f"{kind}_error"
         ax.loglog(noises[::8], errors, "o", color=color, label=f"{kind}: simulated")
-        ax.loglog(
-            noises, getattr(drawn, f"{kind}_error"), color=color, label=f"{kind}: drawn memory"
-        )
-        ax.loglog(
-            noises, getattr(limit, f"{kind}_error"), "--", color=color, label=f"{kind}: limit"
-        )
+        ax.loglog(noises, getattr(drawn, name), color=color, label=f"{kind}: drawn memory")
+        ax.loglog(noises, getattr(limit, name), "--", color=color, label=f"{kind}: limit")
     ax.set(xlabel=NOISE_LABEL, title=f"{n_units} units, {2 * n_units} steps")
 axes[0].set_ylabel("mean squared error")
 axes[0].legend()
