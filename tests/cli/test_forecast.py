@@ -91,3 +91,46 @@ def test_bad_input_is_named(run_cli, monthly, change, options, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert not Path("out.csv").exists()
+
+
+MONTHS = pd.date_range("1960-01-15", periods=120, freq=pd.DateOffset(months=1))
+
+
+@pytest.mark.parametrize(
+    ("times", "following"),
+    [
+        ({"day": np.arange(120)}, "1"),
+        ({"Year": np.arange(1600, 1720)}, "1"),
+        (
+            {"week": pd.date_range("2020-01-06", periods=120, freq="7D").strftime("%G-W%V")},
+            "2022-W17",
+        ),
+        ({"date": MONTHS.strftime("%m/%d/%y")}, "1970-01-15"),
+        ({"date": MONTHS.strftime("%b-%y")}, "1970-01-01"),
+        ({"date": (MONTHS + pd.DateOffset(years=35)).strftime("%d-%b-%y")}, "2005-01-15"),
+        ({"year": np.arange(1900.0, 2020)}, "2020-01-01"),
+        ({"year": np.arange(120) // 4 + 1960, "quarter": np.arange(120) % 4 + 1}, "1990-01-01"),
+        ({"Year": MONTHS.year, "Month": MONTHS.strftime("%B")}, "1970-01-01"),
+        ({"date": pd.date_range("2020-01-01", periods=120, freq="SMS")}, "2025-01-01"),
+        (
+            {"date": pd.date_range("2021-03-25", periods=120, freq="h", tz="Europe/Paris")},
+            "2021-03-29T23:00:00Z",
+        ),
+    ],
+)
+def test_a_newest_first_ramp_is_continued_upwards_whatever_its_dates(run_cli, times, following):
+    ramp = np.arange(120) + 0.1 * np.random.default_rng(0).standard_normal(120)
+    pd.DataFrame({**times, "level": ramp})[::-1].to_csv("ramp.csv", index=False)
+    assert run_cli("forecast", "ramp.csv", "--horizon", 1, "--out", "out.csv").exit_code == 0
+    (time, forecast, *_), *others = pd.read_csv("out.csv", dtype=str).to_numpy()
+    assert (time, float(forecast), others) == (following, pytest.approx(120, abs=1), [])
+
+
+@pytest.mark.parametrize("options", [[], ["--target", "level"]])
+def test_missing_steps_are_filled_from_their_neighbors(run_cli, options):
+    ramp = np.arange(120) + 0.1 * np.random.default_rng(0).standard_normal(120)
+    ramp[[0, 50, 115, 118, 119]] = np.nan
+    pd.DataFrame({"date": MONTHS, "level": ramp}).to_csv("ramp.csv", index=False)
+    run_cli("forecast", "ramp.csv", "--horizon", 1, "--missing", "mean", "--out", "o.csv", *options)
+    date, forecast = pd.read_csv("o.csv").iloc[0, :2]
+    assert (date, forecast) == ("1969-11-15", pytest.approx(118, abs=1))

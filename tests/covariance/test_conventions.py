@@ -71,11 +71,10 @@ def test_scikit_learn_checks(estimator, check):
 def assert_usable(model, X):
     before = X.copy()
     model = clone(model).fit(X)
-    varying = np.flatnonzero(np.any(X[0] != X, axis=0))
     for matrix in (model.covariance_, model.precision_):
         assert np.isfinite(matrix).all()
         assert np.array_equal(matrix, matrix.T)
-        np.linalg.cholesky(matrix[np.ix_(varying, varying)])
+        np.linalg.cholesky(matrix)
     assert np.isfinite(model.score(X))
     assert np.array_equal(X, before)
     json.dumps(model.summary().to_dict(), allow_nan=False)

@@ -45,7 +45,7 @@ def test_old_rows_keep_their_left_out_distance_and_flags_follow_p_values(signifi
     assert_allclose(-model.score_samples(X[::-1]), model.dist_[::-1])
     for rows in (X, draw(300, seed=1)):
         assert_array_equal(model.predict(rows) == -1, model.p_values(rows) <= significance)
-    assert np.all(-model.score_samples(X + 1e-6) < model.dist_)
+    assert_allclose(-model.score_samples(X + 1e-6), model.dist_)
 
 
 def test_it_sees_both_a_broken_relation_and_a_row_between_clusters():
@@ -66,6 +66,13 @@ def test_gross_rows_neither_hide_each_other_nor_raise_the_threshold():
     assert_array_equal(np.flatnonzero(~model.support_), np.arange(20))
     assert 0.02 < flagged(model, draw(1000, seed=1)) < 0.09
     assert model.summary().verdict.startswith("20 rows are far beyond")
+
+
+@pytest.mark.parametrize("jitter", [0, 0.1])
+def test_a_few_near_copies_do_not_explain_each_other(jitter):
+    X = draw(600)
+    X[:4] = 0.8 * (-1) ** np.arange(50) + jitter * X[:4]
+    assert np.all(OutlierDetector().fit(X).p_values_[:4] < 0.02)
 
 
 def test_trimming_uncovers_mild_outliers_that_are_alike():

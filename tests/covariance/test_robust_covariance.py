@@ -138,14 +138,29 @@ def test_one_wild_row_or_cell_leaves_the_spectrum_alone(where):
     assert 0.8 < spectrum[0] <= spectrum[-1] < 1.4
 
 
-def test_units_do_not_matter_and_constant_columns_get_zeros():
+def test_units_do_not_matter_and_constant_columns_stand_apart():
     scales = np.append(0, np.geomspace(1e-4, 1e4, 99))
     model = RobustCovariance().fit(heavy(200) * scales + 2)
-    assert not model.covariance_[0].any()
-    assert not model.precision_[0].any()
+    assert not model.covariance_[0, 1:].any()
+    assert 0 < model.covariance_[0, 0] <= model.covariance_.diagonal()[1:].min()
     assert model.location_[0] == 2
     unscaled = model.covariance_[1:, 1:] / np.outer(scales[1:], scales[1:])
     assert shape_error(unscaled, TRUTH[1:, 1:]) < 0.17
+
+
+@both_fields
+@pytest.mark.parametrize("n_features", [2, 10])
+@pytest.mark.parametrize("method", ["auto", "maronna", "huber", "tyler"])
+def test_gaussian_rows_of_few_columns_get_their_true_size(method, n_features, complex_valued):
+    X, _ = make_elliptical(3000, np.ones(n_features), complex_valued=complex_valued, random_state=0)
+    assert_allclose(RobustCovariance(method).fit(X).covariance_.diagonal(), 1, rtol=0.12)
+
+
+@pytest.mark.parametrize("method", ["auto", "tyler"])
+def test_a_skewed_column_does_not_inflate_the_others(method):
+    X = np.random.default_rng(0).standard_normal((3000, 6))
+    X[:, 0] = np.exp(1.5 * X[:, 0])
+    assert_allclose(RobustCovariance(method).fit(X).covariance_.diagonal()[1:], 1, rtol=0.12)
 
 
 def test_weights_are_dropped_when_far_rows_are_of_another_shape():

@@ -119,3 +119,19 @@ def test_any_small_table_gives_a_finite_result(X):
     checked_fit(X)
     checked_fit(X, noise_variance=0.5)
     assert np.isfinite(inspect(X).distance_excess)
+
+
+@pytest.mark.filterwarnings("ignore:The table has")
+@pytest.mark.parametrize(("shape", "rate"), [((1000, 30), 0.05), ((500, 20), 0.1)])
+def test_independent_sparse_counts_have_no_component(shape, rate):
+    tables = np.random.default_rng(0).poisson(rate, (20, *shape))
+    assert sum(SpikedPCA().fit(X).n_components_ > 0 for X in tables) <= 1
+
+
+def test_a_rank_above_half_gets_a_caution_whose_advice_works():
+    rng = np.random.default_rng(0)
+    axes = np.linalg.qr(rng.standard_normal((100, 60)))[0].T
+    X = 10 * rng.standard_normal((1000, 60)) @ axes + rng.standard_normal((1000, 100))
+    with pytest.warns(TrustWarning, match=r"after the first 60,.* noise_variance=0\.9"):
+        SpikedPCA().fit(X)
+    assert SpikedPCA(noise_variance=0.94).fit(X).n_components_ == 60

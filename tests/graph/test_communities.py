@@ -233,3 +233,33 @@ def test_progress_is_shown_on_request(capsys):
 def test_bad_input_names_the_cause(graph, settings, cause):
     with pytest.raises(ValueError, match=cause):
         fit(graph, **settings)
+
+
+@pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
+@pytest.mark.parametrize("method", ["auto", "l_alpha", "bethe_hessian"])
+def test_a_forced_split_of_noise_claims_no_accuracy(method):
+    noise = nx.gnp_random_graph(400, 0.02, seed=0)
+    model = CommunityDetection(2, method, random_state=0).fit(noise)
+    assert model.predicted_overlap_ == 0
+    assert "right community" not in " ".join(model.summary().details)
+
+
+@pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
+@pytest.mark.parametrize(("count", "size"), [(5, 4), (10, 4), (10, 5)])
+def test_small_cliques_are_found_when_their_number_is_given(count, size):
+    model = CommunityDetection(count, random_state=0).fit(nx.connected_caveman_graph(count, size))
+    assert overlap_score(np.repeat(range(count), size), model.labels_) == 1
+
+
+def test_groups_that_span_the_sides_of_a_bipartite_graph_are_kept_whole():
+    affinity = np.kron([[0, 1], [1, 0]], 0.005 + 0.055 * np.eye(3))
+    adjacency, y = make_block_model([130] * 6, affinity, random_state=0)
+    assert overlap_score(y % 3, CommunityDetection(3, random_state=0).fit_predict(adjacency)) > 0.95
+    assert CommunityDetection(random_state=0).fit(adjacency).n_communities_ == 6
+
+
+def test_a_mixed_pattern_is_not_called_avoidance():
+    affinity = [[0.2, 0.01, 0.01], [0.01, 0.005, 0.2], [0.01, 0.2, 0.005]]
+    adjacency, _ = make_block_model([100] * 3, affinity, random_state=0)
+    details = CommunityDetection(random_state=0).fit(adjacency).summary().details
+    assert "pattern is mixed" in " ".join(details)

@@ -227,3 +227,15 @@ def test_another_file_without_a_header_is_matched_in_order(read, tmp_path):
     np.save(tmp_path / "wide.npy", np.ones((2, 5)))
     with pytest.raises(ValueError, match=r"5 numeric columns .* 2 are needed"):
         read_table(tmp_path / "wide.npy", like=training, target="0")
+
+
+def test_the_years_of_a_panel_are_no_feature(tmp_path):
+    rows = [f"{firm},{year},{year % 7}.5" for firm in "abc" for year in range(2000, 2006)]
+    (tmp_path / "panel.csv").write_text("\n".join(["firm,year,sales", *rows]))
+    assert list(read_table(tmp_path / "panel.csv").feature_names) == ["sales"]
+
+
+def test_percentages_in_the_first_column_are_not_taken_for_ids(tmp_path):
+    (tmp_path / "rates.csv").write_text("rate,x\n3.0%,1.5\n4.5%,2.5\n5.1%,0.5\n")
+    with pytest.raises(ValueError, match=r"'3\.0%' where a number should be"):
+        read_table(tmp_path / "rates.csv")

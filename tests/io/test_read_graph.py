@@ -216,3 +216,31 @@ def test_labels_follow_names_then_numbers_then_order(tmp_path, nodes, text):
     (tmp_path / "labels").write_text(text)
     labels = read_node_labels(tmp_path / "labels", np.array(nodes, dtype=object))
     assert list(labels) == ["z", "x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("id,user,friend,n\n", "{place},{a},{b},1\n"),
+        ("", "{a},{b}.0\n"),
+        ("", "{a} pp {b}\n"),
+        ("gene1,gene2,pvalue\n", "{a},{b},0.0{place}1\n"),
+        ("# export\n#node1 node2 homology combined_score\n", "{a} {b} 0.{place}1 1\n"),
+        ("", "{a} {b} {{}}\n"),
+    ],
+)
+def test_other_columns_are_not_taken_for_nodes_or_weights(tmp_path, header, line):
+    edges = enumerate(nx.karate_club_graph().edges)
+    text = header + "".join(line.format(place=place, a=a, b=b) for place, (a, b) in edges)
+    (tmp_path / "edges.txt").write_text(text)
+    graph = read_graph(tmp_path / "edges.txt")
+    order = graph.nodes.astype(int).tolist()
+    expected = nx.to_numpy_array(nx.karate_club_graph(), order, weight=None)
+    assert np.array_equal(graph.adjacency.toarray(), expected)
+
+
+def test_the_two_sides_of_a_konect_bipartite_file_stay_apart(tmp_path):
+    (tmp_path / "out.ratings").write_text("% bip unweighted\n1 1\n1 2\n2 1\n")
+    graph = read_graph(tmp_path / "out.ratings")
+    assert list(graph.nodes) == ["left:1", "right:1", "right:2", "left:2"]
+    assert graph.n_edges == 3

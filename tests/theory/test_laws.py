@@ -14,6 +14,7 @@ from rmtlearn.theory import (
     semicircle,
     tracy_widom,
 )
+from rmtlearn.theory.spectra import largest_eigenvalue
 
 LAWS = {
     "tall": marchenko_pastur(0.25),
@@ -64,11 +65,10 @@ def test_cdf_pdf_and_ppf_agree(law):
 
 
 @every_law
-def test_laws_draw_pickle_and_rescale(law):
+def test_laws_draw_and_pickle(law):
     draws = pickle.loads(pickle.dumps(law)).rvs(size=2000, random_state=0)
     assert abs(draws.mean() - law.mean()) < 4 * law.std() / np.sqrt(2000)
     assert abs(np.mean(draws == 0) - law.atom) < 0.03
-    assert law(scale=2).median() == pytest.approx(2 * law.median())
 
 
 def test_the_atom_counts_everywhere_but_in_the_density():
@@ -173,3 +173,12 @@ def test_close_population_eigenvalues_share_one_bulk():
 def test_bad_parameters_are_named(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+@pytest.mark.parametrize(
+    "law", [marchenko_pastur(0.5), semicircle(), tracy_widom(), largest_eigenvalue(9, 5)]
+)
+def test_a_law_takes_its_arguments_as_a_frozen_distribution_does(law):
+    draws = law.rvs(2000, 0)
+    assert draws.shape == (2000,)
+    assert_allclose(law.stats("mvs"), [draws.mean(), draws.var(), stats.skew(draws)], atol=0.15)

@@ -70,6 +70,7 @@ class ForecastRun:
         model = EchoStateForecaster(horizon, random_state=seed).fit(frame)
         rehearsal = Rehearsal.of(model, frame, level)
         time_name = "step" if table.dates is None else table.id_name
+        time_name = "date" if time_name == "id" else time_name
         return cls(timeline, names, time_name, level, model, rehearsal)
 
     def columns(self) -> Columns:
@@ -183,6 +184,6 @@ def _series(table: Table, target: str | None) -> tuple[Array, Array]:
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise ValueError(
             f"Column {names[column]!r} has a missing or infinite value in row {table.ids[row]}. "
-            "A forecast needs every step: fill it in, or remove the row."
+            "A forecast needs every step: use --missing mean to fill it from its neighbors."
         )
     return values, names

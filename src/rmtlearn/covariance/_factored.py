@@ -18,8 +18,7 @@ from rmtlearn._core.typing import Array, Matrix
 class FactoredGaussian:
     """A location, and the covariance D·(V·diag(variances − rest)·Vᴴ + rest·I)·D.
 
-    D is the diagonal of `scale`, and V the orthonormal columns of `axes`. A column of scale 0 is
-    set aside: it has zeros in both matrices, and counts in no distance.
+    D is the diagonal of `scale`, and V the orthonormal columns of `axes`.
     """
 
     location: Array
@@ -34,11 +33,11 @@ class FactoredGaussian:
 
     @cached_property
     def precision(self) -> Array:
-        return self._matrix(self._inverse_scale, 1 / self.variances, 1 / self.rest)
+        return self._matrix(1 / self.scale, 1 / self.variances, 1 / self.rest)
 
     @property
     def dimension(self) -> int:
-        return int(np.count_nonzero(self.scale))
+        return len(self.scale)
 
     @property
     def spectrum(self) -> Array:
@@ -47,7 +46,7 @@ class FactoredGaussian:
 
     def log_likelihood(self, mean_distance: float) -> float:
         """The mean log-density of rows, given their mean squared Mahalanobis distance."""
-        log_det = np.log(self.spectrum).sum() + 2 * np.log(self.scale[self.scale > 0]).sum()
+        log_det = np.log(self.spectrum).sum() + 2 * np.log(self.scale).sum()
         if np.iscomplexobj(self.axes):
             return float(-(mean_distance + log_det + self.dimension * np.log(np.pi)))
         return float(-(mean_distance + log_det + self.dimension * np.log(2 * np.pi)) / 2)
@@ -55,7 +54,7 @@ class FactoredGaussian:
     def distances(self, block: Matrix) -> Array:
         """The squared Mahalanobis distance of each row."""
         rows = dense(block, np.result_type(block.dtype, float)) - self.location
-        rows *= self._inverse_scale
+        rows /= self.scale
         along = np.abs(rows @ self.axes.conj()) ** 2
         distances = along @ (1 / self.variances)
         if len(self.variances) < self.dimension:
@@ -65,13 +64,9 @@ class FactoredGaussian:
 
     def solve(self, columns: Array) -> Array:
         """Multiply a (p, k) array by the precision matrix."""
-        scaled = columns * self._inverse_scale[:, None]
+        scaled = columns / self.scale[:, None]
         along = (self.axes.conj().T @ scaled) * (1 / self.variances - 1 / self.rest)[:, None]
-        return (self.axes @ along + scaled / self.rest) * self._inverse_scale[:, None]
-
-    @property
-    def _inverse_scale(self) -> Array:
-        return np.divide(1, self.scale, out=np.zeros_like(self.scale), where=self.scale > 0)
+        return (self.axes @ along + scaled / self.rest) / self.scale[:, None]
 
     def _matrix(self, scale: Array, along_axes: Array, elsewhere: float) -> Array:
         require_square_matrix(len(scale), self.axes.itemsize)

@@ -3,16 +3,18 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 
 from rmtlearn._core.eigen import PrincipalAxes
 from rmtlearn._core.messages import progress
-from rmtlearn._core.solvers import fixed_point
+from rmtlearn._core.solvers import find_root, fixed_point
 from rmtlearn._core.typing import Array
 from rmtlearn.theory.robust import WeightFunction, equivalent
 
 # One minus a leverage cannot be told from 0 below this.
 _ROUNDING = 1e-14
+# A mean over this many quantiles of χ² is good to a fraction of a percent.
+_QUANTILES = 1000
 
 
 def m_weights(
@@ -55,6 +57,20 @@ def regularized_tyler_weights(
         return updated / np.mean(updated * lengths)
 
     return _settle(update, 1 / lengths, "tyler", tol, max_iter)
+
+
+def gaussian_size(weight: WeightFunction, dimension: int) -> float:
+    """The multiple s of the covariance that the estimator finds in many Gaussian rows.
+
+    It solves E[(d/s)·u(d/s)] = 1 for d = χ²/dimension, and tends to 1 as the columns grow.
+    """
+    shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    distances = special.chdtri(dimension, shares) / dimension
+
+    def excess_pull(size: float) -> float:
+        return float(np.mean(distances / size * weight(distances / size))) - 1
+
+    return find_root(excess_pull, 1e-12, 2, name="The size of the M-estimator")
 
 
 def estimate_shrinkage(unit_eigenvalues: Array, n_samples: int, n_features: int) -> float:

@@ -23,8 +23,9 @@ from rmtlearn.covariance._wording import farthest_rows
 _REFERENCE_ROWS = 1500
 # The weights only serve to find gross rows, which stand out long before the weights settle.
 _SCREENING_PASSES = 2
-# A row is called gross only if a heavy tail would reach as far in this share of samples.
-_GROSS_BY_CHANCE = 0.05
+# A row is called gross only if a heavy tail would reach as far in this share of samples. It is so
+# small because one common factor stretches the far tail more than the quantiles below it show.
+_GROSS_BY_CHANCE = 0.002
 # More trimming than this would leave a minority to stand for the data.
 _MAX_TRIM = 0.5
 

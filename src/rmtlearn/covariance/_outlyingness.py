@@ -1,7 +1,7 @@
 """How far a row lies from a set of reference rows, in two senses: from their shape, and locally.
 
 A reference row is measured from the others, exactly as if it were new, so that old and new rows
-can be ranked together.
+can be ranked together. Near copies would explain each other, so one of them stands for all.
 """
 
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ _EXCUSED = 0.5
 _UPPER = 0.85
 # The shape decides only where it is ahead by this many such units: most real data are no ellipse.
 _SHAPE_HANDICAP = 0.5
+# Rows are near copies within this share of the squared distance to their last neighbor.
+_NEAR_COPY = 0.1
 _TINY = np.finfo(float).eps
 _LARGEST_LOG = np.log(np.finfo(float).max) / 2
 
@@ -50,7 +52,7 @@ class _Neighborhoods:
         n_rows, width = len(squared), np.median(squared[squared > 0])
         inverse = linalg.inv(1 / (1 + squared / width) + _RIDGE * np.eye(n_rows))
         oddness = _log_odds(1 + _RIDGE - 1 / np.diag(inverse))
-        count = int(np.clip(_NEIGHBOR_SHARE * n_rows, 1, _NEIGHBORS))
+        count = _neighbor_count(n_rows)
         nearest, gaps = smallest_in_rows(squared + np.diag(np.full(n_rows, np.inf)), count)
         radii = np.maximum(gaps[:, -1], _TINY * width)
         densities = 1 / _reach(gaps, radii[nearest])
@@ -78,22 +80,25 @@ class Outlyingness:
     scatter: WeightedScatter
     neighborhoods: _Neighborhoods
     left_out: Array
-    alone: Array
+    copy_within: Array
 
     @classmethod
     def of(cls, rows: Array, median: Array, scale: Array) -> "Outlyingness":
         """Take the reference rows, and the center and scale of the columns."""
         rows = (rows - median) / scale
         first, places = distinct_rows(rows)
-        reference = rows[first]
-        if len(reference) < 2:
+        if len(first) < 2:
             raise ValueError("Nearly all rows of X are the same, so they have no spread.")
+        squared, count = squared_distances(rows[first]), _neighbor_count(len(first))
+        within = _NEAR_COPY * smallest_in_rows(squared, count + 1)[1][:, -1]
+        kept = ~np.triu(squared < np.minimum.outer(within, within), 1).any(axis=0)
+        reference = rows[first[kept]]
         scatter = WeightedScatter.of(reference, np.ones(len(reference)))
-        neighborhoods, local = _Neighborhoods.of(squared_distances(reference))
+        neighborhoods, local = _Neighborhoods.of(squared[np.ix_(kept, kept)])
         shape = scatter.left_out_distances(_RIDGE * scatter.variance_of_one_row)
         left_out = np.column_stack([np.log(shape + _TINY), local])
-        alone = np.bincount(places) == 1
-        return cls(median, scale, reference, scatter, neighborhoods, left_out, alone)
+        within[np.bincount(places) > count] = -1  # a row that fills a neighborhood is no oddity
+        return cls(median, scale, reference, scatter, neighborhoods, left_out, within[kept])
 
     def __call__(self, block: Matrix) -> Array:
         rows = (dense(block) - self.median) / self.scale
@@ -101,12 +106,16 @@ class Outlyingness:
         shape = self.scatter.distances(rows, _RIDGE * self.scatter.variance_of_one_row)
         logs = np.column_stack([np.log(shape + _TINY), self.neighborhoods.scores(squared)])
         nearest = squared.argmin(axis=1)
-        seen = self.alone[nearest] & np.all(rows == self.reference[nearest], axis=1)
-        logs[seen] = self.left_out[nearest[seen]]
+        copies = squared.min(axis=1) <= self.copy_within[nearest]
+        logs[copies] = np.maximum(logs[copies], self.left_out[nearest[copies]])
         middle, upper = np.quantile(self.left_out, [0.5, _UPPER], axis=0)
         units = np.where(upper - middle > np.sqrt(_TINY), upper - middle, 1)
         farthest = np.max((logs - middle) / units - [_SHAPE_HANDICAP, 0], axis=1)
         return np.exp(np.clip(farthest * units[0], -_LARGEST_LOG, _LARGEST_LOG))
+
+
+def _neighbor_count(n_rows: int) -> int:
+    return int(np.clip(_NEIGHBOR_SHARE * n_rows, 1, _NEIGHBORS))
 
 
 def _log_odds(explained: Array) -> Array:

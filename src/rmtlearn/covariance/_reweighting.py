@@ -11,6 +11,8 @@ from rmtlearn.covariance._weighted_scatter import WeightedScatter
 
 # The weights have settled when their logarithms move by less than this, in root mean square.
 _SETTLED = 0.02
+# After this many passes no row comes back, since one on the cut could go in and out for ever.
+_OPEN_PASSES = 5
 # Rows nearer than this quantile all weigh the same, so that none can draw the center onto itself.
 _NEAREST = 0.1
 # The tail is read between the median and this quantile, which outliers seldom reach.
@@ -34,10 +36,10 @@ class Reweighted:
 def reweight(rows: Array, *, center: bool, max_iter: int) -> Reweighted:
     """Alternate Student weights and leave-one-out distances. The median of `rows` is 0."""
     distances = np.vecdot(rows, rows).real
-    weights, _ = student_weights(distances, rows)
+    weights, kept = student_weights(distances, rows)[0], np.ones(len(rows), bool)
     for n_iter in range(1, max_iter + 1):
         progress(f"Weighing the rows, pass {n_iter}")
-        kept = distances <= gross_cut(distances)
+        kept = (distances <= gross_cut(distances)) & (kept | (n_iter <= _OPEN_PASSES))
         scatter = WeightedScatter.of(rows[kept], weights[kept], center=center)
         distances = ridge_distances(scatter, rows, kept)
         previous, (weights, _) = weights, student_weights(distances, rows)

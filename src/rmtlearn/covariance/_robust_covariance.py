@@ -49,7 +49,8 @@ class RobustCovariance(CovarianceEstimator):
         do, unless the bias would cost more than it saves, as on images.
     max_influence : float or "auto", default="auto"
         For "maronna" and "huber": the pull of a very far row, where the mean pull is 1. It must
-        lie between 1 and n/p. "auto" is 1.1, or half-way to n/p if that is less.
+        lie between 1 and n/p. "auto" is 1.1, or half-way to n/p if that is less, and also scales
+        the result to be right for Gaussian rows. With few columns, the bare solution is too small.
     shrinkage : float or "auto", default="auto"
         For "regularized_tyler": the share of the identity. "auto" estimates the best one.
     standardize : bool, default=True
@@ -68,8 +69,8 @@ class RobustCovariance(CovarianceEstimator):
     location_ : array of shape (n_features,)
         The weighted mean.
     covariance_, precision_ : arrays of shape (n_features, n_features)
-        The estimate of E[y·yᴴ] and its inverse, formed on first use. Constant columns have zeros
-        in both. Under heavy tails the overall size is low, since the farthest rows do not count.
+        The estimate of E[y·yᴴ] and its inverse, formed on first use. Under heavy tails the overall
+        size is low, since the farthest rows do not count.
     weights_ : array of shape (n_samples,)
         The weight of each row: 1 on average over `support_`, and 0 elsewhere.
     support_ : array of bool, of shape (n_samples,)
@@ -87,9 +88,9 @@ class RobustCovariance(CovarianceEstimator):
     shrinkage_ : float or None
         The share of the identity, for "regularized_tyler".
     scale_ : array of shape (n_features,)
-        What each column was divided by; 0 if it is constant.
+        What each column was divided by.
     sample_eigenvalues_, eigenvalues_ : arrays
-        The spectrum of the scaled, weighted columns that vary, before and after shrinkage.
+        The spectrum of the scaled, weighted columns, before and after shrinkage.
     n_iter_ : int
         The passes over the weights.
     n_features_in_ : int
@@ -248,9 +249,10 @@ class RobustCovariance(CovarianceEstimator):
 
     def _assess(self, fit: RobustFit) -> None:
         self.n_iter_, self.shrinkage_ = fit.n_iter, fit.shrinkage
-        self.predicted_relative_error_ = fit.scatter.relative_error(self.eigenvalues_)
+        n_varying = self.n_features_in_ - self._n_constant
+        self.predicted_relative_error_ = fit.scatter.relative_error(self.eigenvalues_[:n_varying])
         if fit.spectrum.singular:
-            caution_if_collinear(len(fit.spectrum.variances), len(self.eigenvalues_))
+            caution_if_collinear(len(fit.spectrum.variances), n_varying)
         if self.predicted_relative_error_ > _MOSTLY_ERROR:
             advice = "Use more rows" if self.method == "auto" else 'Try method="auto", or more rows'
             caution(
@@ -260,10 +262,11 @@ class RobustCovariance(CovarianceEstimator):
 
 
 def _in_original_units(fit: RobustFit, data: Standardized) -> FactoredGaussian:
-    """Undo the standardizing, and put the constant columns back."""
+    """Undo the standardizing, and put the constant columns back at the smallest scale."""
     varying = data.scale > 0
     location = data.median.astype(fit.location.dtype)
     location[varying] += fit.location * data.scale[varying]
     axes = np.zeros((len(varying), fit.axes.shape[1]), fit.axes.dtype)
     axes[varying] = fit.axes
-    return FactoredGaussian(location, data.scale, axes, fit.spectrum.variances, fit.spectrum.rest)
+    scale = np.where(varying, data.scale, data.scale[varying].min())
+    return FactoredGaussian(location, scale, axes, fit.spectrum.variances, fit.spectrum.rest)

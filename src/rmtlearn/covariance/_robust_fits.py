@@ -8,6 +8,7 @@ from rmtlearn._core.shrinkage import Shrunk
 from rmtlearn._core.typing import Array
 from rmtlearn.covariance._m_estimators import (
     estimate_shrinkage,
+    gaussian_size,
     m_weights,
     regularized_tyler_weights,
     span_of,
@@ -50,7 +51,7 @@ def fit_shrunk(rows: Array, *, center: bool, weigh: bool | str, max_iter: int) -
     scatter, kept = found.scatter, found.kept
     if not weigh or (weigh == "auto" and equal_weights_are_better(scatter)):
         scatter = WeightedScatter.of(rows[kept], np.ones(kept.sum()), center=center)
-    shrunk, trace = scatter.shrunk(), _total_variance(scatter.squared_lengths, center)
+    shrunk, trace = scatter.shrunk(), _total_variance(scatter, slice(None), center)
     n_null = rows.shape[1] - len(shrunk.variances)
     factor = trace / (shrunk.variances.sum() + n_null * shrunk.rest)
     spectrum = Shrunk(factor * shrunk.variances, factor * shrunk.rest, shrunk.singular)
@@ -67,13 +68,15 @@ def fit_maronna(
     scores = _in_span(rows - _first_location(rows, center), kind, center)
     room = (len(scores) - center) / scores.shape[1]
     if isinstance(max_influence, str):
-        max_influence = 1 + min(_EXCESS_INFLUENCE, (room - 1) / 2)
-    elif max_influence >= room:
+        weight = WeightFunction(kind, 1 + min(_EXCESS_INFLUENCE, (room - 1) / 2))
+        shortfall = gaussian_size(weight, scores.shape[1] * (2 if np.iscomplexobj(rows) else 1))
+    elif max_influence < room:
+        weight, shortfall = WeightFunction(kind, max_influence), 1.0
+    else:
         raise ValueError(f"max_influence must be below {room:.4g}, the rows for each column.")
-    weight = WeightFunction(kind, max_influence)
     weights, n_iter = m_weights(scores, weight, center=center, tol=tol, max_iter=max_iter)
     scatter = WeightedScatter.of(rows, weights, center=center)
-    kept, size = np.ones(len(rows), bool), weights.mean()
+    kept, size = np.ones(len(rows), bool), weights.mean() / shortfall
     spectrum = Shrunk.as_they_are(size * scatter.eigenvalues, rows.shape[1])
     distances = ridge_distances(scatter, rows, kept)
     return RobustFit(
@@ -105,7 +108,7 @@ def fit_tyler(
     # Leave-one-out has to move the center too, or each row would be in the span of the others.
     scatter = WeightedScatter.of(rows[kept], weights) if center else shape
     distances = ridge_distances(scatter, rows, kept)
-    trace = _total_variance(shape.squared_lengths[distances[kept] <= gross_cut(distances)], center)
+    trace = _total_variance(shape, distances[kept] <= gross_cut(distances), center)
     variances = trace * shape.eigenvalues / shape.eigenvalues.sum()
     if shrinkage is None:
         spectrum = Shrunk.as_they_are(variances, n_features)
@@ -138,5 +141,12 @@ def _in_span(centered: Array, kind: str, center: bool) -> Array:
     return centered @ (span.right / np.sqrt(span.eigenvalues))
 
 
-def _total_variance(squared_lengths: Array, center: bool) -> float:
-    return squared_lengths.sum() / (len(squared_lengths) - center)
+def _total_variance(scatter: WeightedScatter, counted: Array | slice, center: bool) -> float:
+    """The trace at which the typical column has the plain variance of the `counted` rows.
+
+    Matching the plain trace would let one skewed column inflate all the others.
+    """
+    squares = np.abs(scatter.principal.data) ** 2
+    weighted, plain = squares.sum(axis=0), (squares / scatter.weights[:, None])[counted]
+    ratios = plain.sum(axis=0) / (len(plain) - center) / np.where(weighted > 0, weighted, 1)
+    return weighted.sum() * np.quantile(ratios, 0.5, weights=weighted, method="inverted_cdf")

@@ -39,9 +39,7 @@ def covariance_summary(
     details = [spread, *details]
     if model._n_constant:
         constant = count_of(model._n_constant, "column is", "columns are")
-        aside = "set aside, with zeros in the matrix and its inverse"
-        given = "given the variance of a direction that no row has shown"
-        details.append(f"{constant} constant: {given if model.scale_.all() else aside}.")
+        details.append(f"{constant} constant, and got a small variance so that the inverse exists.")
     shape = {"n_samples": model._n_samples, "n_features": model.n_features_in_}
     return Summary(
         verdict,

@@ -96,6 +96,7 @@ def fit_any_noise(plain: ScaledTable, significance: float) -> NoiseFit:
     progress("Equalizing the noise of rows and columns")
     table = equalize(standard)
     scaled = _refined(NoiseFit(table, against_any_noise(table, significance), True), significance)
+    scaled = _without_row_scales(plain, standard, scaled, significance)
     if not plain_is_resolved:
         return scaled
     white = fit_white_noise(plain, significance, None)
@@ -143,6 +144,21 @@ def _refined(fit: NoiseFit, significance: float) -> NoiseFit:
         if count_detached(table.eigenvalues) < fit.test.rank:
             break  # the spectrum decays smoothly, and no scales will make it white
     return fit
+
+
+def _without_row_scales(
+    plain: ScaledTable, standard: ScaledTable, scaled: NoiseFit, significance: float
+) -> NoiseFit:
+    """Scale the columns alone, if that leaves white noise and one component fewer.
+
+    In sparse or skewed noise a row's length goes with its sign, so scaling rows makes a component.
+    """
+    test = against_white_noise(standard, significance)
+    if not test.is_white or test.rank != scaled.test.rank - 1:
+        return scaled
+    spread = np.sqrt(plain.column_squares.sum() / plain.n / plain.p)
+    table = standard.rescaled(np.full(len(standard.varying), spread))
+    return NoiseFit(table, against_white_noise(table, significance), True)
 
 
 def _floor_of(table: ScaledTable) -> NoiseFloor:

@@ -14,6 +14,8 @@ _GROSS_SHARE = 0.8
 _MIN_SIDE = 20
 # Below this, over three tenths of what looks like noise could as well be weak signal.
 _CLEAR_FLOOR = 0.7
+# A drop by this factor, onto enough eigenvalues that spread by less, may be the edge of the noise.
+_SHARP_DROP, _MIN_BELOW_DROP = 5, 3
 
 
 def check_fit(plain: ScaledTable, fit: NoiseFit, fingerprints: Array) -> None:
@@ -31,11 +33,25 @@ def check_fit(plain: ScaledTable, fit: NoiseFit, fingerprints: Array) -> None:
             f"The table has {count_of(repeats, 'exact copy', 'exact copies')} of other rows, and "
             "a copy looks like structure. If they are not separate samples, remove them."
         )
+    if not fit.variance_is_known and (count := _late_gap(plain.eigenvalues)):
+        caution(
+            f"The eigenvalues drop sharply after the first {count:,}, but at most half of them can "
+            "be counted, since the rest must show the noise. If those below the drop are the "
+            f"noise, give noise_variance={plain.eigenvalues[count:].mean():.2g} (--noise-variance)."
+        )
     if fit.name == "none":
         caution(
             f"The table has rank {fit.test.rank} exactly, so there is no noise to test against or "
             "remove. If it should be noisy, look for repeated or derived rows and columns."
         )
+
+
+def _late_gap(values: Array) -> int:
+    """How many eigenvalues lie above a sharp drop in the lower half, or 0 if there is none."""
+    counts = np.arange(len(values) // 2 + 1, len(values) - _MIN_BELOW_DROP + 1)
+    below = values[counts]
+    sharp = (values[counts - 1] > _SHARP_DROP * below) & (below < _SHARP_DROP * values[-1])
+    return int(counts[sharp].max(initial=0))
 
 
 def doubt_about_denoising(fit: NoiseFit) -> str:

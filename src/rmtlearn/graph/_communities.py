@@ -219,7 +219,9 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
         self.membership_ = membership[:, columns]
         self.membership_ /= self.membership_.sum(axis=1, keepdims=True)
         self.confidence_ = self.membership_.max(axis=1)
-        self.predicted_overlap_ = float(k * self.confidence_.mean() - 1) / max(k - 1, 1)
+        # A split of noise can look sure of itself.
+        overlap = float(k * self.confidence_.mean() - 1) / max(k - 1, 1)
+        self.predicted_overlap_ = overlap if len(self.snr_) else 0.0
 
     def _describe(self, adjacency: sparse.csr_array, linked: Array) -> None:
         self.n_features_in_, self._linked = len(linked), linked

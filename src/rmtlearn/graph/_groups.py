@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from rmtlearn._core.graph import group_totals
 from rmtlearn._core.messages import caution
 from rmtlearn._core.rows import unit_rows
 from rmtlearn._core.typing import Array
@@ -23,6 +24,8 @@ _MANY_OUTLIERS, _NEAR_EDGE, _TIGHT = 16, 1.05, 0.5
 # Past this density and mean degree, a node's links are many and far from independent counts.
 _DENSE, _DENSE_DEGREE = 0.2, 30
 _MIXTURE_STEPS = 5
+# Small components may fall on either side, so two sides may hold this share of the links.
+_STRAY_LINKS = 0.02
 # One affinity between all groups is too simple a model if it keeps fewer of them than this.
 _SURVIVING_SHARE = 0.75
 
@@ -35,6 +38,8 @@ def find_membership(
     rng: np.random.Generator,
 ) -> Array:
     """Each node's probabilities over `n_groups` groups, or over as many as there seem to be."""
+    if n_groups and n_groups <= 1 + np.sum(spectrum.snr > 1) and _is_bipartite(weights, spectrum):
+        spectrum = spectrum.positive_side()
     outliers = spectrum.outliers
     if len(outliers) >= max(max_groups, _MANY_OUTLIERS) and _are_assortative(outliers):
         return _from_clumps(weights, n_groups, max_groups, rng)
@@ -44,6 +49,14 @@ def find_membership(
     if _are_a_continuum(outliers) and modularity(weights, start) > _TIGHT:
         return _from_clumps(weights, n_groups, max_groups, rng)
     return _refined(weights, spectrum, start)
+
+
+def _is_bipartite(weights: sparse.csr_array, spectrum: Spectrum) -> bool:
+    """If so, the negative eigenvalues mirror the positive ones, and split each group by side."""
+    if spectrum.snr[0] > 0:
+        return False
+    links = group_totals(weights, spectrum.vectors[:, 1] > 0).toarray()
+    return bool(links.trace() < _STRAY_LINKS * links.sum())
 
 
 def _plausible_counts(outliers: Array) -> list[int]:
@@ -70,17 +83,26 @@ def _refined(weights: sparse.csr_array, spectrum: Spectrum, start: Array) -> Arr
     """Refine with the simplest model that suits the graph and keeps the groups that it shows."""
     n, n_groups = len(start), start.max() + 1
     if weights.nnz > n * max(_DENSE * n, _DENSE_DEGREE):
-        degrees = weights.sum(axis=1)
-        neighbors = weights @ (spectrum.scale[:, None] * spectrum.embedding(n_groups))
-        points = neighbors / degrees[:, None]
-        return mixture_membership(points, start, degrees, n_steps=_MIXTURE_STEPS)
+        return _by_mixture(weights, spectrum, start)
     outliers = spectrum.outliers[: n_groups - 1]
     if _are_assortative(outliers):
         beliefs = propagate_beliefs(weights, start, assortative=True)
-        n_kept = np.count_nonzero(np.bincount(beliefs.argmax(axis=1)))
+        labels = beliefs.argmax(axis=1)
+        n_kept = np.count_nonzero(np.bincount(labels))
+        # Small cliques are all short loops, on which beliefs can wash out a clear split.
+        if n_kept < n_groups and modularity(weights, start) > max(
+            modularity(weights, labels), _TIGHT
+        ):
+            return _by_mixture(weights, spectrum, start)
         if n_kept >= _SURVIVING_SHARE * (len(outliers) + 1):
             return beliefs
     return propagate_beliefs(weights, start, assortative=False)
+
+
+def _by_mixture(weights: sparse.csr_array, spectrum: Spectrum, start: Array) -> Array:
+    degrees = weights.sum(axis=1)
+    neighbors = weights @ (spectrum.scale[:, None] * spectrum.embedding(start.max() + 1))
+    return mixture_membership(neighbors / degrees[:, None], start, degrees, n_steps=_MIXTURE_STEPS)
 
 
 def _are_assortative(outliers: Array) -> bool:

@@ -1,6 +1,6 @@
 """Count the eigenvalues of a graph that chance would not produce."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +34,10 @@ class Spectrum:
     @property
     def outliers(self) -> Array:
         return self.snr[np.abs(self.snr) > 1]
+
+    def positive_side(self) -> "Spectrum":
+        kept = self.snr > 0
+        return replace(self, snr=self.snr[kept], vectors=self.vectors[:, np.append(True, kept)])
 
     def embedding(self, n_groups: int) -> Array:
         """One eigenvector a group: the outliers, then those that come nearest to the edge."""

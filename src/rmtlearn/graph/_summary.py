@@ -18,7 +18,9 @@ _CERTAIN = 0.99
 def summarize(model: "CommunityDetection") -> Summary:
     """The verdict, the evidence for it, the communities and the least certain nodes."""
     found = model.n_communities_ > 1
-    details = [_evidence(model), *([_pattern(model), _certainty(model)] if found else [])]
+    details = [_evidence(model), *([_pattern(model)] if found else [])]
+    if found and model.n_communities_ <= model.n_detectable_:
+        details.append(_certainty(model))
     if (n_isolated := np.sum(~model._linked)) and found:
         details.append(
             f"{count_of(n_isolated, 'node')} with no edge could be anywhere, and went to the "
@@ -87,8 +89,12 @@ def _pattern(model: "CommunityDetection") -> str:
     inside = np.trace(model._links) / model._links.sum()
     chance = inside - model.modularity_
     text = f"{inside:.0%} of the links lie inside communities, where chance would put {chance:.0%}."
-    if model.modularity_ < 0:
+    volumes = model._links.sum(axis=1)
+    avoiding = np.diag(model._links) < volumes**2 / volumes.sum()
+    if avoiding.all():
         text += " These groups avoid themselves: their members link mostly to other groups."
+    elif avoiding.any():
+        text += " The pattern is mixed: some groups link inside, and some avoid themselves."
     return text
 
 

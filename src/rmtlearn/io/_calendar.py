@@ -1,5 +1,6 @@
 """Put dated rows in order, find their rhythm, and continue it."""
 
+import re
 import warnings
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from rmtlearn._core.summary import count_of
 from rmtlearn._core.typing import Array
+from rmtlearn.io._tables.dates import ZONE
 
 _DAY, _SHORTEST_MONTH = pd.Timedelta(days=1), pd.Timedelta(days=28)
 # Months, quarters and years vary in length, so no one gap between them is this common.
@@ -26,7 +28,8 @@ _MONTH_ANCHORS = (
 )
 _ON_ANCHOR_SHARE = 0.7
 # Spellings that pandas does not guess. %q is the quarter.
-_OTHER_SPELLINGS = ("%Y%m", "%b %Y", "%B %Y", "%YQ%q", "%Y-Q%q", "%Y Q%q", "%Y-%m-%dT%H:%M:%SZ")
+_OTHER_SPELLINGS = ("%Y%m", "%b %Y", "%B %Y", "%YQ%q", "%Y-Q%q", "%Y Q%q", "%G-W%V")
+_IN_UTC = "%Y-%m-%dT%H:%M:%SZ"
 _FIXED_NAMES = {_DAY: "daily", 7 * _DAY: "weekly", pd.Timedelta(hours=1): "hourly"}
 _MONTHLY_NAMES = {1: "monthly", 3: "quarterly", 12: "yearly"}
 
@@ -75,17 +78,21 @@ def in_time_order(values: Array, dates: pd.DatetimeIndex | None, texts: Array) -
     `texts` are the dates as the file spelled them.
     """
     if dates is None:
+        if np.all(np.diff(pd.to_numeric(texts, errors="coerce")) < 0):
+            note = "There are no dates, and the ids count down, so the last row is the oldest."
+            return Timeline(values[::-1], notes=(note,))
         return Timeline(values, notes=("There are no dates: rows are steps, oldest first.",))
     if dates.hasnans:
         raise ValueError(f"Row {dates.isna().argmax() + 1:,} has no date.")
-    notes, cautions = [], []
+    notes, cautions, spelling = [], [], _spelling(dates, texts)
     if not dates.is_monotonic_increasing:
         order = "newest first" if dates.is_monotonic_decreasing else "out of order"
         notes.append(f"The dates were {order}; the rows were put in time order.")
     if (repeats := dates.duplicated()).any():
+        first = (texts if spelling else dates.astype(str))[repeats.argmax()]
         cautions.append(
             f"{count_of(int(repeats.sum()), 'row')} repeated an earlier date, first "
-            f"{texts[repeats.argmax()]}; rows with the same date were averaged. If they are "
+            f"{first}; rows with the same date were averaged. If they are "
             "different series, give each its own column."
         )
     frame = pd.DataFrame(values).groupby(dates).mean()
@@ -97,7 +104,6 @@ def in_time_order(values: Array, dates: pd.DatetimeIndex | None, texts: Array) -
     if gaps := _describe_gaps(frame.index, rhythm, filled=len(values) > len(frame)):
         minor = len(values) > len(frame) or _only_holidays(rhythm)
         (notes if minor else cautions).append(gaps)
-    spelling = _spelling(dates, texts)
     return Timeline(values, every_date, rhythm, spelling, tuple(notes), tuple(cautions))
 
 
@@ -106,6 +112,11 @@ def _rhythm(dates: pd.DatetimeIndex) -> Rhythm:
     usual = gaps.mode()[0]
     if usual >= _SHORTEST_MONTH and np.mean(gaps == usual) < _FIXED_GAP_SHARE:
         return _monthly(dates)
+    for step in (pd.offsets.SemiMonthBegin(), pd.offsets.SemiMonthEnd()):
+        if usual > 7 * _DAY and all(map(step.is_on_offset, dates)):
+            return Rhythm(
+                "twice a month", step, pd.date_range(*dates[[0, -1]], freq=step).get_indexer(dates)
+            )
     weekdays = np.isin(np.arange(7), dates.dayofweek)
     if usual == _DAY and not weekdays.all():
         days = dates.tz_localize(None).to_numpy("datetime64[D]")
@@ -185,7 +196,11 @@ def _spelling(dates: pd.DatetimeIndex, texts: Array) -> str | None:
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about the day's place
         guesses = [guess_datetime_format(str(texts[-1]), dayfirst) for dayfirst in (False, True)]
     formats = filter(None, [*guesses, *_OTHER_SPELLINGS])
-    return next((each for each in formats if (_written(dates, each) == texts).all()), None)
+    # Times with a zone were turned into UTC, and would mislead without its mark.
+    otherwise = (
+        _IN_UTC if re.search(r":\d\d" + ZONE, str(texts[-1])) and not dates.is_normalized else None
+    )
+    return next((each for each in formats if (_written(dates, each) == texts).all()), otherwise)
 
 
 def _written(dates: pd.DatetimeIndex, spelling: str) -> pd.Index:

@@ -12,6 +12,7 @@ from rmtlearn._core.solvers import fixed_point
 from rmtlearn._core.typing import Array
 from rmtlearn._core.validation import check_choice, check_count, check_positive
 from rmtlearn.theory._laws import tracy_widom
+from rmtlearn.theory._laws._base import Rescaled
 
 __all__ = [
     "DeterministicEquivalent",
@@ -191,7 +192,7 @@ def largest_eigenvalue(n_samples: int, n_features: int) -> Any:
     check_count("n_samples", n_samples)
     check_count("n_features", n_features)
     center, scale = largest_eigenvalue_law(n_samples, n_features)
-    return tracy_widom()(loc=center / n_samples, scale=scale / n_samples)
+    return Rescaled(tracy_widom(), float(center / n_samples), float(scale / n_samples))
 
 
 def deterministic_equivalent(

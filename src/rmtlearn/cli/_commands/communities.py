@@ -35,6 +35,9 @@ def communities(
     method: Annotated[
         _Method, Option(help="The full method, or one of two plain spectral ones.")
     ] = _Method.auto,
+    degree_exponent: Annotated[
+        float | None, Option(min=0, max=1, help="The α of l_alpha; estimated if not given.")
+    ] = None,
 ) -> None:
     """Find a graph's communities, or find that there are none."""
     from rmtlearn.io._source import source_name
@@ -45,7 +48,11 @@ def communities(
     from rmtlearn.graph import CommunityDetection  # slow to load, so a bad file is refused first
 
     model = CommunityDetection(
-        k or "auto", method.value, max_communities=max_communities, random_state=output.seed
+        k or "auto",
+        method.value,
+        degree_exponent="auto" if degree_exponent is None else degree_exponent,
+        max_communities=max_communities,
+        random_state=output.seed,
     ).fit(graph)
     output.deliver(
         compared_with_labels(model.summary(), model.labels_, known),

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rmtlearn._core.summary import count_of
 from rmtlearn.io._names import find_column, listed, quoted
@@ -28,13 +29,18 @@ _DECORATION = re.compile(r"[\W_]|node|id$|name$")
 _NUMBERED_PAIR = re.compile(r"([^\W\d]{2,})[ _.]?[1a]\n\1[ _.]?[2b]", re.IGNORECASE)
 _WEIGHT_NAMES = re.compile(r"(edge.?)?weights?|w|value|count|strength|(combined.)?score", re.I)
 # Numbers in such a column do not grow with the strength of a tie.
-_NOT_WEIGHTS = re.compile(r"time|date|year|dist|length|cost|type|label|layer|key|\bid\b|_id", re.I)
+_NOT_WEIGHTS = re.compile(
+    r"time|date|year|dist|length|cost|type|label|layer|key|\bid\b|_id|^[pqe].?val|^p$|p.?adj|fdr",
+    re.I,
+)
 # No count is this large, and every Unix time since 1973 is.
 _UNIX_TIME = 1e8
 # Titles and a header are looked for this far down.
 _OPENING_LINES = 12
 # A weight and a time may follow the two nodes. More columns with no names are some other table.
 _MAX_UNNAMED_COLUMNS = 4
+# Fewer nodes may come in order by chance.
+_MIN_COUNTED = 8
 
 Rows = Sequence[list[str]]
 
@@ -72,7 +78,7 @@ class Layout:
         if names:
             names = [""] * (width == len(names) + 1) + names  # R does not name its row names
             width = len(names)
-        ends = _choose_ends(names, options.columns, width, name)
+        ends = _choose_ends(names, rows[start:], options.columns, width, name)
         weight = _choose_weight(names, rows[start:], ends, width) if options.weighted else None
         if options.weight is not None:
             weight = _column_place(options.weight, names, width, "--weight", name)
@@ -121,6 +127,11 @@ def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:
     return rows
 
 
+def names_nodes(cells: Sequence[str]) -> bool:
+    """Whether these are familiar names for the columns of an edge list."""
+    return bool(_named_ends(cells) or _numbered_pair(cells))
+
+
 def usual_width(rows: Rows) -> int:
     """The commonest number of cells in a row; in a tie, the greater."""
     counts = Counter(len(row) for row in rows if row)
@@ -149,7 +160,7 @@ def _find_header(rows: Rows, options: EdgeListOptions) -> int | None:
 
 
 def _choose_ends(
-    names: list[str], columns: Sequence[str] | None, width: int, name: str
+    names: list[str], rows: Rows, columns: Sequence[str] | None, width: int, name: str
 ) -> list[int]:
     """The places of the two columns of nodes."""
     if columns is not None:
@@ -162,9 +173,29 @@ def _choose_ends(
     if width > _MAX_UNNAMED_COLUMNS and not familiar:
         raise ValueError(
             f"{name} has {width:,} columns, and does not look like a list of edges. If it is one, "
-            "name the two columns of nodes with --columns."
+            "name the two columns of nodes with --columns. An adjacency table needs the same names "
+            "along both sides, in the same order, and no blank cell."
         )
-    return [1, 2] if names and not names[0] and width > 2 else [0, 1]
+    whole = [row for row in rows if len(row) == width]
+    if width > 2 and names and (not names[0] or _numbers_the_edges(names, whole)):
+        return [1, 2]
+    return [0, 2] if width == 3 and _links_through_a_verb(whole) else [0, 1]
+
+
+def _numbers_the_edges(names: list[str], rows: Rows) -> bool:
+    """Whether the first column counts up by one, and leaves two columns for the nodes."""
+    numbers = [int(row[0]) for row in rows if row[0].isdecimal()]
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    is_taken = _numbered_pair(names) or _WEIGHT_NAMES.fullmatch(names[2])
+    return len(numbers) >= _MIN_COUNTED and steps == {1} and not is_taken
+
+
+def _links_through_a_verb(rows: Rows) -> bool:
+    """Whether lines read like "A binds B", as in Cytoscape's SIF."""
+    first, middle, last = ({row[place] for row in rows} for place in range(3))
+    if any(map(NUMBER.fullmatch, middle)) or middle & (first | last) or not first & last:
+        return False
+    return len(middle) == 1 or not any(map(NUMBER.fullmatch, last))
 
 
 def _choose_weight(names: list[str], rows: Rows, ends: list[int], width: int) -> int | None:

@@ -17,6 +17,7 @@ from rmtlearn.io._graphs._edge_layout import (
     Layout,
     Rows,
     guess_separator,
+    names_nodes,
     split_lines,
     usual_width,
 )
@@ -24,6 +25,10 @@ from rmtlearn.io._graphs._edges import Edges
 from rmtlearn.io._names import listed, quoted
 
 _COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
+_LAST_OPENING_COMMENT = re.compile(
+    r"(?:[#%].*\n)*(?P<mark>[#%]+ *)(?P<words>.*)\n(?P<edge>[^#%\n].*)"
+)
+_KONECT_BIPARTITE = re.compile(r"% *bip\b")
 # NetworkX ends each line with the edge's attributes, as a Python dict.
 _ATTRIBUTES = re.compile(r"\{('[^{\n]*)?\}$", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,})]+)")
@@ -36,7 +41,8 @@ _MIN_MATRIX_NODES = 4
 
 def parse_edge_list(text: str, name: str, options: EdgeListOptions) -> Edges:
     """Read the edges. Every cell stays text until it is known to be a weight."""
-    text, notes = _without_comments(text)
+    two_kinds = bool(_KONECT_BIPARTITE.match(text))
+    text, notes = _without_comments(_with_header_uncommented(text))
     n_blank = len(text) - len(text.lstrip("\n"))
     lines = text[n_blank:].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
     separator = options.separator or guess_separator(lines)
@@ -53,12 +59,28 @@ def parse_edge_list(text: str, name: str, options: EdgeListOptions) -> Edges:
         layout.width + 1 if separator == " " else max(line.count(separator) + 2 for line in lines)
     )
     cells = _read_cells(text, name, separator, n_blank + layout.start, layout.width, n_cells)
-    nodes, places = _nodes(cells[layout.ends], name)
+    ends = _without_float_tails(cells[layout.ends])
+    if two_kinds:
+        ends = ends.radd(["left:", "right:"])
+        notes.append("The file numbers two kinds of node apart; they are named left:1 and right:1.")
+    nodes, places = _nodes(ends, name)
     weights = None if layout.weight is None else _weights(cells[layout.weight], name)
     notes += layout.notes() + _notes_on_lookalikes(nodes)
+    if layout.names and not names_nodes(layout.names) and all(map(str.isdecimal, nodes)):
+        notes.append("A number names the same node in both columns; prefix them if it should not.")
     if not layout.names and options.header is None and _might_be_header(nodes, places):
         notes.append(f"Took {listed(nodes[:2].tolist())} for an edge; if it is not, pass --header.")
     return Edges(f"an edge list {form}", nodes, places, weights, notes=tuple(notes))
+
+
+def _with_header_uncommented(text: str) -> str:
+    """Keep the last opening comment if it names more columns than the two of nodes."""
+    if found := _LAST_OPENING_COMMENT.match(text):
+        lines = [found["words"], found["edge"]]
+        header, edge = split_lines(lines, guess_separator(lines))
+        if len(header) == len(edge) > 2 and names_nodes(header):
+            return text[: found.start("mark")] + text[found.start("words") :]
+    return text
 
 
 def _without_comments(text: str) -> tuple[str, list[str]]:
@@ -67,7 +89,8 @@ def _without_comments(text: str) -> tuple[str, list[str]]:
     if "#" in text or "%" in text:
         text, n_comments = _COMMENT.subn("", text)
     if "}" in text:
-        text = _ATTRIBUTES.sub(lambda m: [*_WEIGHT_ATTRIBUTE.findall(m[0]), "1"][0], text)
+        absent = "1" if _WEIGHT_ATTRIBUTE.search(text) else ""
+        text = _ATTRIBUTES.sub(lambda m: [*_WEIGHT_ATTRIBUTE.findall(m[0]), absent][0], text)
     notes = [f"Skipped {count_of(n_comments, 'line')} starting with # or %."] if n_comments else []
     return text, notes
 
@@ -103,6 +126,14 @@ def _read_cells(
             f"have {width}. Put quotes around names that hold the separator."
         )
     return cells.loc[filled.any(axis=1), : width - 1]
+
+
+def _without_float_tails(ends: pd.DataFrame) -> pd.DataFrame:
+    """Read 1.0 as 1 where one column of whole numbers was saved as floats and the other not."""
+    floats = [
+        cells.str.fullmatch(r"\d+\.0 *").all() for _, cells in ends.head(_SAMPLE_LINES).items()
+    ]
+    return ends.replace(r"^(\d+)\.0 *$", r"\1", regex=True) if sum(floats) == 1 else ends
 
 
 def _nodes(ends: pd.DataFrame, name: str) -> tuple[Array, Array]:

@@ -20,7 +20,7 @@ from rmtlearn.io._tables.groups import groups_in_column, groups_in_ids
 from rmtlearn.io._tables.hints import hints
 from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.roles import Roles
-from rmtlearn.io._tables.samples import in_memory, to_returns, treat_missing
+from rmtlearn.io._tables.samples import in_memory, to_returns, treat_missing, without_gaps
 from rmtlearn.io._tables.table import Table
 
 # Below this size, a memory map saves nothing worth having.
@@ -37,6 +37,8 @@ def assemble(grid: Grid, roles: Roles, options: Options) -> Table:
 
     if options.returns:
         table, rows = to_returns(table, grid.file_name, locate)
+    if options.in_time_order and options.missing in ("mean", "drop-rows"):
+        table = without_gaps(table, grid.file_name, fill=options.missing == "mean")
     table = treat_missing(table, options.missing, grid.file_name, locate, options.like)
     if not table.X.shape[1] and not (options.numeric_target and table.target is not None):
         raise ValueError(" ".join([f"{grid.file_name} has no numeric feature.", *table.notes]))

@@ -23,7 +23,7 @@ _TELLING_ROWS = 8
 _UNIX_2001 = 1e9
 # January 1800, the smallest date that is written as YYYYMM.
 _FIRST_PACKED_DATE = 180001
-_DATE_PARTS = ("year", "month", "day", "hour")
+_DATE_PARTS = ("year", "quarter", "month", "day", "hour")
 _DATE_NAME = re.compile(
     r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)"
     r"([ _]?[(\[].*|[ _](of.*|time|utc))?)|.*[a-z]Date"
@@ -89,7 +89,8 @@ class Column:
 
     def dates(self, order: str | None) -> pd.DatetimeIndex | None:
         """The dates in a column of that nature, with the times of day if a column gives them."""
-        if not any(map(looks_like_date, self.text[:_TELLING_ROWS])):
+        is_written = any(map(looks_like_date, self.text[:_TELLING_ROWS]))
+        if self._numeric_dates is not None or not is_written:
             return self._numeric_dates
         for place in matching_columns("time", self.grid.names):
             times = self.grid.column_text(place)
@@ -120,7 +121,9 @@ class Column:
         values = self.values
         if not np.isfinite(values).all() or is_label_name(self.name):
             return None
-        is_clock = _CLOCK_NAME.fullmatch(self.name) and _never_turns(values)
+        # In a panel, the years run through again for each firm or person.
+        in_order = _never_turns(values) or _mostly_counts(values)
+        is_clock = _CLOCK_NAME.fullmatch(self.name) and in_order
         is_named = _DATE_NAME.fullmatch(self.name)
         dates = packed_dates(values)
         if dates is not None:
@@ -175,7 +178,8 @@ def doubtful_columns(grid: Grid) -> list[Column]:
 def refuse_dressed_numbers(column: Column) -> None:
     """Stop at a column of "12%" or "(3.5)", which is not text and has no one meaning."""
     cells = column.text[column.words[:_TELLING_ROWS]]
-    if all(ANY_NUMBER.match(cell.strip("()% -\u00a0")) for cell in cells):
+    may_be_ids = column.place == 0 and not any("%" in cell or "." in cell for cell in cells)
+    if not may_be_ids and all(ANY_NUMBER.match(cell.strip("()% -\u00a0")) for cell in cells):
         raise column.stray_word(column.words[0], "To leave the column out, use --ignore.")
 
 
@@ -191,9 +195,12 @@ def _dates_in_parts(grid: Grid) -> pd.DatetimeIndex | None:
     """Join the columns year, month and so on, if together they put the rows in order."""
     columns = {name.lower(): Column(grid, name, place) for place, name in enumerate(grid.names)}
     parts = {part: columns[part].values for part in _DATE_PARTS if part in columns}
-    if not {"year", "month"} <= set(parts) or not all(
-        (abs(v) < 3000).all() for v in parts.values()
-    ):
+    if "month" in parts and len(columns["month"].words):
+        names = pd.Series(columns["month"].text).str[:3]
+        parts["month"] = pd.to_datetime(names, format="%b", errors="coerce").dt.month.to_numpy()
+    if "quarter" in parts:
+        parts.setdefault("month", 3 * parts.pop("quarter") - 2)
+    if not ({"year", "month"} <= set(parts) and (np.abs([*parts.values()]) < 3000).all()):
         return None
     dates = pd.DatetimeIndex(pd.to_datetime(pd.DataFrame({"day": 1, **parts}), errors="coerce"))
     return dates if _never_turns(dates.to_numpy()) and not dates.hasnans else None
@@ -211,6 +218,10 @@ def _has_telling_name(name: str) -> bool:
 def _never_turns(values: Array) -> bool:
     """Whether the values are in order, with repeats allowed, and not all the same."""
     return bool((values[1:] > values[:-1]).any() != (values[1:] < values[:-1]).any())
+
+
+def _mostly_counts(values: Array) -> bool:
+    return len(values) >= _TELLING_ROWS and 2 * np.sum(np.diff(values) == 1) >= len(values)
 
 
 def _is_sorted(values: Array) -> bool:

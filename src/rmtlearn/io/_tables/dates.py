@@ -15,6 +15,7 @@ _YEAR_FIRST = re.compile(rf"{_YEAR}([-/.])\d\d?(?:\1\d\d?{_TIME})?")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2({_YEAR}|\d\d)({_TIME})")
 _MONTH_AND_YEAR = re.compile(rf"(?P<month>\d\d?)[-/](?P<year>{_YEAR})")
 _PERIOD = re.compile(rf"({_YEAR})[- ]?([QM])(\d\d?)|Q([1-4])[- ]({_YEAR})")
+_WEEK = re.compile(rf"({_YEAR})-?W(\d\d?)")
 _IN_WORDS = re.compile(
     rf"(?:[a-z]+,? )?(?:\d\d?[-. ]*{_MONTH}[- ]?|{_MONTH}[- ]\d\d?(?:st|nd|rd|th)?,?[- ])"
     rf"(?:{_YEAR}|\d\d){_TIME}"
@@ -22,14 +23,17 @@ _IN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _SHORT_MONTH = re.compile(r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)-\d\d")
-_ZONE = r"\s*(?:Z|UTC|[+-]\d\d:?\d\d)$"
+_SHORT_YEAR = re.compile(rf"(?<![\d:])\d\d(?={_TIME}$)")
+# A series of two-digit years is taken to begin in this year, or in the century after it.
+_EARLIEST_START = 1940
+ZONE = r"\s*(?:Z|UTC|[+-]\d\d:?\d\d)$"
 # The range that a number must lie in to be read as a date, and what it then counts from when.
 _COUNTS = [(1e4, 8e4, "D", "1899-12-30"), (1e8, 5e9, "s", "unix"), (1e11, 5e12, "ms", "unix")]
 
 
 def looks_like_date(cell: str) -> bool:
     """Whether one cell has the form of a date."""
-    forms = (_YEAR_FIRST, _YEAR_LAST, _MONTH_AND_YEAR, _PERIOD, _IN_WORDS, _SHORT_MONTH)
+    forms = (_YEAR_FIRST, _YEAR_LAST, _MONTH_AND_YEAR, _PERIOD, _WEEK, _IN_WORDS, _SHORT_MONTH)
     return any(form.fullmatch(cell) for form in forms)
 
 
@@ -37,17 +41,20 @@ def parse_dates(text: Array, order: str | None) -> pd.DatetimeIndex:
     """Read cells in the form of the first. A ValueError completes "The dates in FILE …"."""
     cells = pd.Series(text, dtype=object)
     first = next(filter(looks_like_date, text), "")
+    if first and not re.search(_YEAR, first):
+        cells = _with_centuries(cells)
     if _YEAR_LAST.fullmatch(first):
         dates = _day_or_month_first(cells, order)
     elif _PERIOD.fullmatch(first):
         dates = _from_iso(cells.str.replace(_PERIOD, _period_start, regex=True))
+    elif _WEEK.fullmatch(first):
+        dates = _to_dates(cells.str.replace(_WEEK, r"\1 \2 1", regex=True), "%G %V %u")
     elif _MONTH_AND_YEAR.fullmatch(first):
         dates = _from_iso(cells.str.replace(_MONTH_AND_YEAR, r"\g<year>-\g<month>", regex=True))
     elif _YEAR_FIRST.fullmatch(first):
         dates = _from_iso(cells)
     else:
-        form = "%b-%y" if _SHORT_MONTH.fullmatch(first) else "mixed"
-        dates = _to_dates(cells.where(cells.map(looks_like_date), ""), form)
+        dates = _to_dates(cells.where(cells.map(looks_like_date), ""), "mixed")
     if dates.hasnans:
         row = int(np.argmax(dates.isna()))
         raise ValueError(f"have {text[row]!r} in row {row + 1}, which is not like the others")
@@ -75,10 +82,19 @@ def counted_dates(values: Array) -> pd.DatetimeIndex | None:
     return None
 
 
+def _with_centuries(cells: pd.Series) -> pd.Series:
+    """Write two-digit years in full. They begin after their longest gap, so 99 precedes 00."""
+    years = np.unique([int(found[0]) for found in map(_SHORT_YEAR.search, cells) if found])
+    start = years[np.argmax((years - np.roll(years, 1)) % 100)]
+    start = _EARLIEST_START + (start - _EARLIEST_START) % 100
+    return cells.str.replace(
+        _SHORT_YEAR, lambda year: str(start + (int(year[0]) - start) % 100), n=1, regex=True
+    )
+
+
 def _day_or_month_first(cells: pd.Series, order: str | None) -> pd.DatetimeIndex:
     parts = cells.str.extract(f"^{_YEAR_LAST.pattern}$").fillna("")
     first, mark, second, year, time = (parts[group] for group in parts)
-    year = year.where(year.str.len() != 2, np.where(year < "69", "20", "19") + year)
     time = time.str.replace(r"^[, T]+", " ", regex=True)
     readings = {
         "day-first": _from_iso(year + "-" + second + "-" + first + time),
@@ -104,8 +120,8 @@ def _period_start(match: re.Match[str]) -> str:
 
 def _from_iso(cells: pd.Series) -> pd.DatetimeIndex:
     """Read dates that begin with the year. Times with a zone become UTC, but midnight stays."""
-    if re.search(r"00:00:00(\.0+)?" + _ZONE, cells.iloc[0]):
-        local = _to_dates(cells.str.replace(_ZONE, "", regex=True), "ISO8601")
+    if re.search(r"00:00:00(\.0+)?" + ZONE, cells.iloc[0]):
+        local = _to_dates(cells.str.replace(ZONE, "", regex=True), "ISO8601")
         if local.is_normalized:
             return local
     dates = _to_dates(cells, "ISO8601")

@@ -97,7 +97,7 @@ def _can_identify(column: Column) -> bool:
 
 def _refuse_words(grid: Grid, features: Array, left_out: list[Column]) -> None:
     for column in left_out:
-        if column.nature == TEXT and column.place and not is_label_name(column.name):
+        if column.nature == TEXT and column.place is not None and not is_label_name(column.name):
             refuse_dressed_numbers(column)
     if grid.words is not None and np.take(grid.words.any(axis=0), features).any():
         row, feature = np.divmod(grid.words[:, features].argmax(), len(features))

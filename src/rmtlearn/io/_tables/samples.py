@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from rmtlearn._core.blocks import dense, gather, is_lazy
@@ -61,6 +62,29 @@ def to_returns(table: Table, name: str, locate: Locate) -> tuple[Table, Array]:
         raise ValueError(f"Returns need at least two rows of prices, and {name} has one.")
     note = "Prices became simple returns from one " + ("row" if table.dates is None else "date")
     return _take_rows(replace(table, X=prices), rows, f"{note} to the next."), rows
+
+
+def without_gaps(table: Table, name: str, *, fill: bool) -> Table:
+    """Drop the steps of a series that lack a value, but first `fill` those between two others.
+
+    A column's mean would be far from a series that trends. A numeric target counts as a series.
+    """
+    has_target = table.target is not None and table.target.dtype.kind == "f"
+    values = np.column_stack([in_memory(table.X, name), *[table.target] * has_target])
+    n_gaps = np.isnan(values).sum()
+    if fill:
+        order = np.arange(len(values)) if table.dates is None else table.dates.argsort()
+        values[order] = pd.DataFrame(values[order]).interpolate(limit_area="inside")
+    gaps = np.isnan(values)
+    if n_filled := n_gaps - gaps.sum():
+        note = f"Filled {count_of(n_filled, 'missing cell')} from the steps before and after."
+        table = replace(table, X=values[:, : table.X.shape[1]], notes=(*table.notes, note))
+        table = replace(table, target=values[:, -1]) if has_target else table
+    rows = np.flatnonzero(~(gaps & ~gaps.all(axis=0)).any(axis=1))
+    if not len(rows):
+        raise ValueError(f"No row of {name} has a value in every column.")
+    note = f"Dropped {count_of(len(values) - len(rows), 'row')} with missing cells."
+    return table if len(rows) == len(values) else _take_rows(table, rows, note)
 
 
 def treat_missing(

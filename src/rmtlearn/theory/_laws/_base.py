@@ -1,7 +1,7 @@
 """What the laws on the real line share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from rmtlearn._core.typing import Array
 
 
 class Law(stats.rv_continuous):
-    """A SciPy distribution whose parameters are fixed, like `scipy.stats.rv_histogram`.
+    """A SciPy distribution whose parameters are fixed, used like a frozen one.
 
     Attributes
     ----------
@@ -35,6 +35,18 @@ class Law(stats.rv_continuous):
         upper = self._stieltjes(points.real + 1j * np.abs(points.imag))
         values = np.where(points.imag < 0, np.conj(upper), upper)
         return (values.real if np.isrealobj(z) and not values.imag.any() else values)[()]
+
+    def rvs(self, size: Any = None, random_state: Any = None) -> Array:
+        """Draw `size` values."""
+        return super().rvs(size=size, random_state=random_state)
+
+    def stats(self, moments: str = "mv") -> Any:
+        """Return any of the mean ("m"), variance ("v"), skewness ("s") and kurtosis ("k")."""
+        return super().stats(moments=moments)
+
+    def freeze(self) -> Self:
+        """Return the law itself: it has no parameter left to fix."""
+        return self
 
     def support(self, *args: Any, **kwargs: Any) -> tuple[float, float]:
         """Return the smallest and the largest value that the law takes."""
@@ -59,9 +71,33 @@ class Law(stats.rv_continuous):
         """The transform on the closed upper half plane."""
         raise NotImplementedError
 
-    def _updated_ctor_param(self) -> dict[str, Any]:
-        """SciPy's hook for copying a law, as in `law(scale=2)`."""
-        return self._parameters
+
+class Rescaled(Law):
+    """The law of center + scale·x, for an x that has no atom."""
+
+    def __init__(self, law: Law, center: float, scale: float) -> None:
+        self.intervals = center + scale * law.intervals
+        super().__init__(*self.intervals.flat[[0, -1]], law=law, center=center, scale=scale)
+        self._law, self._center, self._scale = law, center, scale
+
+    def _pdf(self, x: Array) -> Array:
+        return self._law.pdf((x - self._center) / self._scale) / self._scale
+
+    def _cdf(self, x: Array) -> Array:
+        return self._law.cdf((x - self._center) / self._scale)
+
+    def _sf(self, x: Array) -> Array:
+        return self._law.sf((x - self._center) / self._scale)
+
+    def _ppf(self, q: Array) -> Array:
+        return self._center + self._scale * self._law.ppf(q)
+
+    def _stats(self) -> tuple[float, ...]:
+        mean, variance, *shape = self._law.stats("mvsk")
+        return self._center + self._scale * mean, self._scale**2 * variance, *shape
+
+    def _stieltjes(self, z: Array) -> Array:
+        return self._law.stieltjes((z - self._center) / self._scale) / self._scale
 
 
 def invert(
