@@ -21,8 +21,8 @@ from rmtlearn.neural_network import RandomFeatureClassifier, RandomFeatureRegres
 from rmtlearn.svm import LSSVMClassifier
 
 TALL, TALL_CHUNKS, TALL_LIMIT = (1_500_000, 250), (12_000, 250), 500
-WIDE, WIDE_CHUNKS, WIDE_LIMIT = (3000, 30_000), (3000, 1250), 1200
-TALL_DISTANCE, WIDE_DISTANCE = 5, 1.5
+WIDE, WIDE_CHUNKS, WIDE_LIMIT = (3000, 200_000), (3000, 1250), 1200
+TALL_DISTANCE, WIDE_DISTANCE = 5, 0.8
 MEAN, WIDTH = 1e4, 200
 # What this worker has generated since it was last asked.
 _generated = Counter()
@@ -183,8 +183,8 @@ def wide(data):
         "true squared cosine": np.square(pca.components_ @ axes[:2].T).sum(axis=1).mean(),
     }
     return Table(
-        "A wide array",
-        f"`SpikedPCA` on {WIDE[0]:,} rows by {WIDE[1]:,} columns ({X.nbytes / 1e6:,.0f} MB) in "
+        "A wide array, larger than the cluster's memory",
+        f"`SpikedPCA` on {WIDE[0]:,} rows by {WIDE[1]:,} columns ({X.nbytes / 1e9:.1f} GB) in "
         f"three groups, in chunks of {WIDE_CHUNKS[1]:,} columns. Two workers have {WIDE_LIMIT:,} "
         "MB each, and may not spill to disk. The client's process also runs the scheduler.",
         [cost | quality],

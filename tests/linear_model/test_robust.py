@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -128,3 +129,9 @@ def test_summary_names_the_wild_rows_and_the_leading_feature():
 def test_bad_settings_name_their_cause(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         fit(np.eye(4), [0, 1, 2, 3], **settings)
+
+
+def test_a_mostly_zero_target_gets_a_caution():
+    X, y = load_diabetes(return_X_y=True)
+    with pytest.warns(TrustWarning, match="worse than always answering the mean"):
+        RobustRidge(random_state=0).fit(X, np.maximum(y - 220, 0))

@@ -213,3 +213,11 @@ def test_misuse_is_named(chaos):
         model.backtest(np.ones((5, 2)))
     with pytest.raises(ValueError, match="Too few rows"):
         model.backtest_scores(later[:3])
+
+
+def test_one_new_value_can_be_added_and_reversed_dates_are_refused():
+    series = pd.Series(np.sin(np.arange(80)), pd.date_range("2020-01-01", periods=80))
+    model = EchoStateForecaster(activation="linear").fit(series)
+    assert model.update(np.sin(80)).forecast() == pytest.approx([np.sin(81)], abs=0.01)
+    with pytest.raises(ValueError, match="oldest first"):
+        model.fit(series[::-1])

@@ -265,3 +265,9 @@ def test_settings_fixed_by_hand_are_kept():
     )
     assert (model.activation_, model.power_, model.alpha_) == (("leaky_relu", 0.1), 2, 0.01)
     assert RandomFeatureRegressor(30, activation=np.tanh, scale=0.3).fit(X, y).scale_ == 0.3
+
+
+def test_a_linear_target_gets_linear_neurons():
+    X = np.random.default_rng(0).standard_normal((400, 60))
+    model = RandomFeatureRegressor(200, random_state=0).fit(X[:300], X[:300].sum(axis=1))
+    assert model.score(X[300:], X[300:].sum(axis=1)) > 0.9999

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_digits, make_moons
+from sklearn.datasets import load_digits, load_wine, make_moons
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -279,3 +279,29 @@ def test_bad_labels_and_settings_name_their_cause(y, settings, cause):
 def test_bad_rows_name_their_cause(cell, cause, n_features):
     with pytest.raises(ValueError, match=cause):
         fit(np.full((4, n_features), cell), [0, 1, -1, -1])
+
+
+def test_a_few_columns_in_other_units_are_standardized():
+    X, truth = load_wine(return_X_y=True)
+    y = np.where(np.arange(len(X)) % 6 == 0, truth, -1)
+    assert np.mean(fit(X, y).transduction_ == truth) > 0.92
+
+
+def test_new_rows_of_few_features_get_the_model_that_won():
+    X = np.random.default_rng(0).standard_normal((1500, 12)) * np.r_[1, np.full(11, 4)]
+    model = fit(X[:600], X[:600, 0] > 0)
+    assert model.weights_["labels"] > 0.9
+    assert 1 - model.score(X[600:], X[600:, 0] > 0) < model.predicted_error_interval_[1]
+
+
+def test_many_labels_on_a_checkerboard_stay_local():
+    X = np.random.default_rng(0).uniform(0, 6, (1600, 2))
+    y = X.astype(int).sum(axis=1) % 2
+    model = fit(X[:800], y[:800])
+    assert model.predicted_error_ == pytest.approx(1 - model.score(X[800:], y[800:]), abs=0.05)
+
+
+def test_a_large_offset_does_not_erase_the_rows():
+    X, truth = make_gaussian_mixture([60, 60], 5 * np.eye(2, 30), random_state=0)
+    y = np.where(np.arange(120) % 12 == 0, truth, -1)
+    assert np.mean(fit(X + 1e9, y).transduction_ == truth) > 0.95

@@ -308,3 +308,10 @@ def test_leukemia_is_told_apart(real_data):
     arrays = np.load(real_data / "golub_leukemia.npz")
     model = LSSVMClassifier().fit(arrays["X"][34:], arrays["y"][34:])
     assert model.score(arrays["X"][:34], arrays["y"][:34]) > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_sweep_in_the_order_of_its_feature_is_not_taken_for_a_series():
+    x = np.linspace(0, 100, 600)[:, None]
+    y = np.sin(x[:, 0]) + 0.1 * np.random.default_rng(0).standard_normal(600)
+    assert LSSVMRegressor(random_state=0).fit(x, y).predicted_error_ < 0.015

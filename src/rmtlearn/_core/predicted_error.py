@@ -48,12 +48,14 @@ def rate_interval(
     Mistakes that cluster in groups count as fewer trials.
     """
     trials, counted = 1 / (weights @ weights), weights @ wrong
+    quantile = special.ndtri(_TAILS[1])
     if groups is not None:
         variance = _variance_of_mean(wrong, weights, groups)
         by_group = 1 / np.square(np.bincount(groups, weights)).sum()
         mixed = wrong.any() and not wrong.all() and variance
         trials = np.clip(counted * (1 - counted) / variance if mixed else 0, by_group, trials)
-    pull = special.ndtri(_TAILS[1]) ** 2 * _DEPENDENCE / trials
+        quantile = special.stdtrit(max(by_group - 1, 1), _TAILS[1])  # that variance is estimated
+    pull = quantile**2 * _DEPENDENCE / trials
     centers = (np.sort([rate, counted]) + pull / 2) / (1 + pull)
     halves = np.sqrt(centers * (1 - centers) * pull / (1 + pull))
     return float(max(centers[0] - halves[0], 0)), float(min(centers[1] + halves[1], 1))

@@ -25,6 +25,9 @@ from rmtlearn._core.targets import caution_if_alone, check_targets, encode_label
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn._core.validation import check_fraction, check_matrix
 
+# Wild targets bring any model near the trivial error, so only this much more is reported.
+_CLEARLY_WORSE = 1.1
+
 
 class TuningPath(TypedDict):
     """One entry for each setting tried. `loss` is what the search minimized."""
@@ -206,6 +209,11 @@ class SupervisedRegressor(RegressorMixin, SupervisedModel):
         self.predicted_error_interval_ = predicted_error.mean_loss_interval(
             self.predicted_error_, losses, groups
         )
+        if self.predicted_error_ > _CLEARLY_WORSE * self.trivial_error_:
+            caution(
+                "In squared error, the model does worse than always answering the mean. If the "
+                "target is skewed or mostly one value, transform it, or try another method."
+            )
         if groups is None and not is_sorted(targets):
             caution_if_serial(targets - predictions)
 

@@ -34,7 +34,9 @@ def candidate_logits(
     progress("Spreading the labels over the graph")
     if geometry.has_few_features:
         # The kernel is too wide to follow a curve, so here it would undo the graph's work.
-        bold = training.logits(poisson_scores(geometry.graph, one_hot, _DAMPING_ALONG_CURVES))
+        # Labels that lie close together need not travel far.
+        damping = max(_DAMPING_ALONG_CURVES, float(one_hot[0].sum(axis=0).mean()) ** 2)
+        bold = training.logits(poisson_scores(geometry.graph, one_hot, damping))
     else:
         start = poisson_scores(geometry.graph, one_hot, _DAMPING)
         bold = training.run(start, rounds=_BOLD_ROUNDS, memory=_BOLD_MEMORY, graph=geometry.graph)

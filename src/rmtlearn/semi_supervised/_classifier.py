@@ -210,11 +210,9 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         self.weights_ = dict(zip(CANDIDATES, blend.weights.tolist(), strict=True))
         self.label_distributions_ = distributions
         self.transduction_ = self.classes_[distributions.argmax(axis=1)]
-        self._rule = (
-            NeighborRule(geometry.rows, distributions)
-            if geometry.has_few_features
-            else KernelRule.of(geometry, guesses, distributions)
-        )
+        self._rule: KernelRule | NeighborRule = KernelRule.of(geometry, guesses, distributions)
+        if geometry.has_few_features:
+            self._rule = NeighborRule(geometry.rows, distributions, self._rule, blend.weights[0])
         # The rules give logits that are calibrated already.
         self._calibration = Calibration(1.0, np.zeros(len(self.classes_)), np.nan)
 

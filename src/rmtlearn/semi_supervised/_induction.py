@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._blend import fit_slope
@@ -39,10 +40,15 @@ class KernelRule:
 
 @dataclass(frozen=True)
 class NeighborRule:
-    """The mean answer of the nearest training rows, which follows a curve where a kernel cannot."""
+    """The mean answer of the nearest training rows, which follows a curve where a kernel cannot.
+
+    It counts for the `share` that the graph earned, and the `kernel` rule for the rest.
+    """
 
     rows: Matrix
     distributions: Array
+    kernel: KernelRule
+    share: float
 
     @property
     def width(self) -> int:
@@ -51,4 +57,6 @@ class NeighborRule:
     def logits(self, rows: Matrix) -> Array:
         # In float32, near distances would depend on the rows that are predicted together.
         votes = neighbor_weights(self.rows.astype(float), rows.astype(float)) @ self.distributions
-        return np.log(np.maximum(votes, np.finfo(np.float32).tiny))
+        blended = self.share * votes / votes.sum(axis=1, keepdims=True)
+        blended += (1 - self.share) * special.softmax(self.kernel.logits(rows), axis=1)
+        return np.log(np.maximum(blended, np.finfo(np.float32).tiny))

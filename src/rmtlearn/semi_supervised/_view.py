@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rmtlearn._core.blocks import dense, map_rows, reduce_rows
+from rmtlearn._core.moments import column_moments
 from rmtlearn._core.rows import signed_root, squared_norms, unit_rows
 from rmtlearn._core.typing import Array, Matrix
 
@@ -16,6 +17,10 @@ FEW_FEATURES = 20
 _WORD_COUNT_DENSITY = 0.1
 # A row's length may be signal or mere exposure, so it gets at most a quarter of the variance.
 _LENGTH_TO_SHAPE_VARIANCE = 1 / 3
+# Values this many ranges above zero are no counts, and their roots would lose their digits.
+_FAR_FROM_ZERO = 100
+# Columns whose spreads differ by this factor are taken to be in different units.
+_OTHER_UNITS = 10
 # Enough rows to compare those two variances.
 _SAMPLE_ROWS = 200
 # Blocks are cut this much smaller, so that the copies made on the way stay in the cache.
@@ -27,11 +32,11 @@ class RowView:
     """A map from rows to float32 rows.
 
     Counts and intensities become the unit rows of their square roots. Word counts have their rare
-    words weighted up; others keep the length that was divided out, as one more column. Data with
-    negative values, or with few features, is left as it is.
+    words weighted up; others keep the length that was divided out, as one more column. A few
+    features in very different units are standardized. Other data is left as it is.
     """
 
-    unit: float
+    unit: float | Array
     root: bool
     rarity: Array | None = None
     length_weight: float = 0.0
@@ -41,13 +46,18 @@ class RowView:
     def of(cls, X: Matrix) -> "RowView":
         n_samples, n_features = X.shape
         low, high = float(X.min()), float(X.max())
-        view = cls(unit=max(high, -low) or 1.0, root=low >= 0 and n_features >= FEW_FEATURES)
+        is_counted = 0 <= low < _FAR_FROM_ZERO * (high - low)
+        view = cls(unit=max(high, -low) or 1.0, root=is_counted and n_features >= FEW_FEATURES)
         sample = X[:: -(-n_samples // _SAMPLE_ROWS)]
         if view.root:
             present = reduce_rows(_count_present, operator.add, X)
             if present.mean() < _WORD_COUNT_DENSITY * n_samples:
                 return replace(view, rarity=1 + np.log((1 + n_samples) / (1 + present)))
             view = replace(view, length_weight=_length_weight(view._roots(dense(sample))))
+        elif n_features < FEW_FEATURES:
+            spreads = np.sqrt(column_moments(X, diagonal=True).variance)
+            if spreads.max() > _OTHER_UNITS * spreads[spreads > 0].min(initial=np.inf):
+                view = replace(view, unit=np.where(spreads > 0, spreads, 1))
         elif sparse.issparse(X):
             return view
         rows = view._rows(dense(sample))
@@ -60,7 +70,7 @@ class RowView:
 
     def __str__(self) -> str:
         if not self.root:
-            return "the values as they are"
+            return "their standardized values" if np.ndim(self.unit) else "the values as they are"
         weighting = ", with rare features weighted up" if self.rarity is not None else ""
         return f"the square roots of the values{weighting}"
 

@@ -92,7 +92,7 @@ class LSSVMRegressor(BaseLSSVM, SupervisedRegressor):
         X, rng = self._check_input(X), as_generator(self.random_state)
         targets = self._read_targets(y, X.shape[0])
         search, left_out = self._tune_and_fit(X, targets, encode_groups(groups, len(targets)), rng)
-        if left_out.groups is None and _is_serial(left_out):
+        if left_out.groups is None and _is_serial(X, left_out):
             del left_out  # it holds an n × n array
             search, left_out = self._tune_and_fit(X, targets, consecutive_runs(len(targets)), rng)
         self._assess(
@@ -106,6 +106,6 @@ class LSSVMRegressor(BaseLSSVM, SupervisedRegressor):
         return self
 
 
-def _is_serial(left_out: LeftOut) -> bool:
+def _is_serial(X: Matrix, left_out: LeftOut) -> bool:
     runs = consecutive_runs(len(left_out.rows))
-    return needs_runs(left_out.targets, left_out.predictions(None), left_out.predictions(runs))
+    return needs_runs(X, left_out.targets, left_out.predictions(None), left_out.predictions(runs))

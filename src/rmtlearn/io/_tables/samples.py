@@ -70,7 +70,9 @@ def without_gaps(table: Table, name: str, *, fill: bool) -> Table:
     A column's mean would be far from a series that trends. A numeric target counts as a series.
     """
     has_target = table.target is not None and table.target.dtype.kind == "f"
-    values = np.column_stack([in_memory(table.X, name), *[table.target] * has_target])
+    values = in_memory(table.X, name).astype(float)
+    if has_target:
+        values = np.c_[values, table.target]
     n_gaps = np.isnan(values).sum()
     if fill:
         order = np.arange(len(values)) if table.dates is None else table.dates.argsort()

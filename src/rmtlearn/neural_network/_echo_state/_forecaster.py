@@ -124,6 +124,7 @@ class EchoStateForecaster(EchoStateBase):
         """Learn from X, of shape (n_samples,) or (n_samples, n_series), oldest row first."""
         self._check_settings()
         check_count("horizon", self.horizon)
+        _check_order(X)
         X, flat = _as_columns(X)
         X = check_matrix(self, X, fitting=True)
         _check_length(len(X), self.horizon)
@@ -203,6 +204,7 @@ class EchoStateForecaster(EchoStateBase):
         return forecast_summary(self)
 
     def _checked(self, X: Matrix) -> Array:
+        _check_order(X)
         return check_matrix(self, _as_columns(X)[0], fitting=False)
 
     def _forecasts_before(self, X: Array, level: float | None, *, linear: bool = False) -> Array:
@@ -245,7 +247,13 @@ class EchoStateForecaster(EchoStateBase):
 def _as_columns(X: Matrix) -> tuple[Matrix, bool]:
     """Turn a single series into a column, and say whether it was one."""
     X = X if hasattr(X, "ndim") else np.asarray(X)
-    return (np.asarray(X)[:, None], True) if X.ndim == 1 else (X, False)
+    return (np.asarray(X).reshape(-1, 1), True) if X.ndim <= 1 else (X, False)
+
+
+def _check_order(X: Matrix) -> None:
+    index = getattr(X, "index", None)
+    if hasattr(index, "year") and not getattr(index, "is_monotonic_increasing", True):
+        raise ValueError("The dates of X are not in order, oldest first. Use X.sort_index().")
 
 
 def _check_length(n_rows: int, horizon: int) -> None:

@@ -214,7 +214,7 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
         self._sample = Sample.of(X, targets, self.standardize, rng)
         readout, rivals = self._tune_and_fit(X, targets, groups, rng)
         in_runs = readout.run_scores
-        if in_runs is not None and needs_runs(targets[readout.rows], readout.scores, in_runs):
+        if in_runs is not None and needs_runs(X, targets[readout.rows], readout.scores, in_runs):
             groups = consecutive_runs(len(targets))
             readout, rivals = self._tune_and_fit(X, targets, groups, rng)
         self._assess(

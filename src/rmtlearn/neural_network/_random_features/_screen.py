@@ -15,7 +15,12 @@ from rmtlearn.theory.random_features import learning_curve
 # Enough to rank the settings; each then costs an eigendecomposition of about 20 ms.
 _SCREENED_ROWS = 400
 # For each activation, from nearly linear to strongly curved.
-_SCALES = {"relu": (1.0, 4.0), "erf": (1.0, 3.0), "fourier": (0.25, 0.5, 1.0, 2.0)}
+_SCALES = {
+    "linear": (1.0,),
+    "relu": (1.0, 4.0),
+    "erf": (1.0, 3.0),
+    "fourier": (0.25, 0.5, 1.0, 2.0),
+}
 _OTHER_SCALES = (0.5, 1.0, 2.0, 4.0)
 _FIRST_POWER, _OTHER_POWERS = 0.5, (0.0, 1.0)
 # Standardizing magnifies columns that rarely vary, so it must cut the error by a clear margin.
