@@ -56,7 +56,8 @@ class Blend:
         """Each mistake on a hidden label divides a candidate's odds by e."""
         hidden = candidates[:, folds.sets, :, folds.rows].astype(float)
         chances = special.softmax(hidden, axis=2)[np.arange(len(hidden)), :, folds.codes]
-        mistakes = len(hidden) * row_weights[:, None] * (1 - chances)
+        # Uneven weights are worth fewer labels.
+        mistakes = row_weights[:, None] / (row_weights @ row_weights) * (1 - chances)
         evidence = np.log(odds) - mistakes.sum(axis=0)
         weights = special.softmax(evidence)
         # A hidden row is judged with the weights that the other hidden rows give.
