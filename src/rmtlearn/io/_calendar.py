@@ -117,10 +117,10 @@ def _rhythm(dates: pd.DatetimeIndex) -> Rhythm:
             return Rhythm(
                 "twice a month", step, pd.date_range(*dates[[0, -1]], freq=step).get_indexer(dates)
             )
-    weekdays = np.isin(np.arange(7), dates.dayofweek)
+    weekdays = np.isin(np.arange(7), dates.day_of_week)
     if usual == _DAY and not weekdays.all():
         days = dates.tz_localize(None).to_numpy("datetime64[D]")
-        positions = np.busday_count(days[0], days, weekmask=weekdays)
+        positions = np.busday_count(days[0], days, weekmask=weekdays.tolist())
         step = pd.offsets.CustomBusinessDay(weekmask="".join(weekdays.astype(int).astype(str)))
         return Rhythm("business days", step, positions, has_holidays=True)
     positions = np.r_[0, np.cumsum(np.round(gaps / usual))].astype(int)
