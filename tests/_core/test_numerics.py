@@ -9,7 +9,7 @@ from rmtlearn import TrustWarning
 from rmtlearn._core import blocks
 from rmtlearn._core.eigen import PrincipalAxes, top_eigenpairs
 from rmtlearn._core.kernel_functions import evaluate, expand
-from rmtlearn._core.neighbors import nearest_neighbors
+from rmtlearn._core.neighbors import nearest_neighbors, smallest_in_rows
 from rmtlearn._core.noise_edge import count_spikes, tracy_widom_threshold
 from rmtlearn._core.partitions import k_means_runs, matched_accuracy, number_by_size
 from rmtlearn._core.rows import distinct_rows, signed_root, unit_rows
@@ -98,3 +98,13 @@ def test_solvers_solve_or_say_that_they_did_not():
         fixed_point(lambda x: x + np.inf, 1.0, name="x")
     with pytest.raises(ValueError, match="The zero has no solution"):
         find_root(np.exp, 0, 1, name="The zero")
+
+
+@pytest.mark.parametrize(("width", "count"), [(7, 7), (7, 1), (101, 5), (500, 15)])
+@pytest.mark.parametrize("levels", [2, 10**6], ids=["ties", "no ties"])
+def test_smallest_entries_match_a_full_sort(width, count, levels):
+    distances = np.random.default_rng(0).integers(levels, size=(40, width)).astype(float)
+    distances[:, 3] = np.inf
+    columns, values = smallest_in_rows(distances, count)
+    assert np.array_equal(columns, np.argsort(distances, axis=1, kind="stable")[:, :count])
+    assert np.array_equal(values, np.sort(distances, axis=1)[:, :count])

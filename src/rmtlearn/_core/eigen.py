@@ -9,7 +9,7 @@ from scipy import linalg
 from rmtlearn._core.typing import Array
 
 # Past this share of the eigenvectors, divide and conquer finds all of them in less time.
-_PARTIAL_SOLVE_SHARE = 0.3
+_PARTIAL_SOLVE_SHARE = 0.2
 
 
 def top_eigenpairs(symmetric: Array, count: int | None = None) -> tuple[Array, Array]:

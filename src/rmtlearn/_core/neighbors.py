@@ -7,8 +7,8 @@ from rmtlearn._core.blocks import row_slices
 from rmtlearn._core.rows import squared_norms
 from rmtlearn._core.typing import Array, Matrix
 
-# Selecting makes an index for every cell, which is quick only while those stay in the cache.
-_CACHED_CELLS = 2**16
+# With this many groups for each entry wanted, two of those entries seldom share a group.
+_GROUPS_PER_ENTRY = 4
 
 
 def squared_distances(rows: Matrix, others: Matrix | None = None) -> Array:
@@ -25,11 +25,18 @@ def squared_distances(rows: Matrix, others: Matrix | None = None) -> Array:
 
 def smallest_in_rows(distances: Array, count: int) -> tuple[Array, Array]:
     """Return the columns and the values of each row's `count` smallest entries, ascending."""
-    parts = np.array_split(distances, 1 + distances.size // _CACHED_CELLS)
-    columns = np.vstack([np.argpartition(part, count - 1)[:, :count].copy() for part in parts])
-    values = np.take_along_axis(distances, columns, axis=1)
-    order = np.argsort(values, axis=1)
-    return np.take_along_axis(columns, order, axis=1), np.take_along_axis(values, order, axis=1)
+    n_rows, width = distances.shape
+    # The least entries of `count` groups of columns bound the answer, and few others pass that.
+    n_groups = min(_GROUPS_PER_ENTRY * count, width)
+    least = distances[:, : width - width % n_groups].reshape(n_rows, -1, n_groups).min(axis=1)
+    bounds = np.partition(least, count - 1)[:, [count - 1]]
+    rows, columns = np.divmod(np.flatnonzero(distances <= bounds), width)
+    starts = np.searchsorted(rows, np.arange(n_rows))
+    places = np.arange(len(rows)) - starts[rows]
+    values = np.full((n_rows, places.max() + 1), np.inf, distances.dtype)
+    values[rows, places] = distances[rows, columns]
+    order = np.argsort(values, axis=1, kind="stable")[:, :count]
+    return columns[starts[:, None] + order], np.take_along_axis(values, order, axis=1)
 
 
 def nearest_neighbors(

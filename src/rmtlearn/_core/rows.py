@@ -1,12 +1,15 @@
 """Views of the rows that use no labels, and the search for repeated rows. Sparse stays sparse."""
 
 import hashlib
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.blocks import map_rows
+from rmtlearn._core.blocks import row_slices
 from rmtlearn._core.typing import Array, Matrix
+
+_ROUNDING = 1e-11
 
 
 def squared_norms(X: Matrix) -> Array:
@@ -27,32 +30,35 @@ def signed_root(X: Matrix) -> Matrix:
     """Take sign(x)·√|x| of each cell, which evens out the variance of counts and intensities."""
     if sparse.issparse(X):
         return sparse.csr_array((signed_root(X.data), X.indices, X.indptr), shape=X.shape)
+    if X.min(initial=0) >= 0:
+        return np.sqrt(X)
     root = np.sqrt(np.abs(X))
     return np.copysign(root, X, out=root)
 
 
 def distinct_rows(X: Matrix) -> tuple[Array, Array]:
     """Return the first index of each distinct row, and for every row its place in that list."""
-    if not sparse.issparse(X) and len(np.unique(map_rows(_checksums, X))) == len(X):
-        return np.arange(len(X)), np.arange(len(X))
-    if sparse.issparse(X):
-        X = sparse.csr_array(X, copy=True)
-        X.sum_duplicates()
-        X.eliminate_zeros()
-        spans = map(slice, X.indptr[:-1], X.indptr[1:])
-        contents = (X.indices[span].tobytes() + X.data[span].tobytes() for span in spans)
-    else:
-        contents = ((row + 0).tobytes() for row in X)  # adding 0 turns -0.0 into 0.0
-    places: dict[bytes, int] = {}
-    inverse = np.array(
-        [places.setdefault(hashlib.sha256(row).digest(), len(places)) for row in contents]
-    )
-    return np.unique(inverse, return_index=True)[1], inverse
+    originals, suspects = np.arange(X.shape[0]), _nearly_tied(X)
+    seen: dict[bytes, int] = {}
+    for index, content in zip(suspects, _contents(X, suspects), strict=True):
+        originals[index] = seen.setdefault(hashlib.sha256(content).digest(), index)
+    return np.unique_inverse(originals)
 
 
-def _checksums(block: Array) -> Array:
-    """A quick 64-bit sum of each row's bits; exact, so equal rows get equal sums."""
-    with np.errstate(over="ignore"):
-        bits = (block.real.astype(np.float32) + 0).view(np.uint32)
-    weights = np.random.default_rng(0).integers(2**63, size=block.shape[1], dtype=np.uint64)
-    return np.einsum("ij,j->i", bits, weights)
+def _contents(X: Matrix, rows: Array) -> Iterator[bytes]:
+    if not sparse.issparse(X):
+        return ((X[row] + 0).tobytes() for row in rows)  # adding 0 turns -0.0 into 0.0
+    some = sparse.csr_array(X[rows])
+    some.sum_duplicates()
+    some.eliminate_zeros()
+    spans = map(slice, some.indptr[:-1], some.indptr[1:])
+    return (some.indices[span].tobytes() + some.data[span].tobytes() for span in spans)
+
+
+def _nearly_tied(X: Matrix) -> Array:
+    """The rows that may have a copy, since another has their projection but for rounding."""
+    direction = np.random.default_rng(0).standard_normal(X.shape[1]) / X.shape[1]
+    keys = np.concatenate([(X[rows] @ direction).real for rows in row_slices(*X.shape)])
+    order = np.argsort(keys)
+    tied = np.flatnonzero(np.diff(keys[order]) <= _ROUNDING * np.abs(keys).max())
+    return np.union1d(order[tied], order[tied + 1])

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from rmtlearn._core.blocks import gather, is_lazy, row_slices, sample_rows, take_rows
+from rmtlearn._core.blocks import gather, is_lazy, sample_rows, take_rows
 from rmtlearn._core.messages import caution
 from rmtlearn._core.rows import distinct_rows
 from rmtlearn._core.summary import count_of
@@ -63,17 +63,9 @@ def caution_if_duplicates(X: Matrix, groups: Array | None = None) -> None:
     rng = np.random.default_rng(0)
     rows = sample_rows(X.shape[0], _ROWS_SEARCHED_FOR_COPIES if is_lazy(X) else X.shape[0], rng)
     X = take_rows(X, rows) if is_lazy(X) else X
-    # Copies have the same projection, so only the few rows that nearly tie need comparing.
-    direction = rng.standard_normal(X.shape[1])
-    keys = np.concatenate([X[block] @ direction for block in row_slices(*X.shape)])
-    order = np.argsort(keys)
-    tied = np.flatnonzero(np.isclose(keys[order[1:]], keys[order[:-1]], rtol=1e-10, atol=0))
-    suspects = np.union1d(order[tied], order[tied + 1])
-    if not len(suspects):
-        return
-    originals, places = distinct_rows(X[suspects])
-    owners = suspects if groups is None else groups[rows[suspects]]
-    copies = len(np.unique(np.column_stack([places, owners]), axis=0)) - len(originals)
+    originals, places = distinct_rows(X)
+    owners = rows if groups is None else groups[rows]
+    copies = len(np.unique(places * (owners.max() + 1) + owners)) - len(originals)
     if copies:
         caution(
             f"Found {count_of(copies, 'duplicate row')}. A row that is left out is still seen "

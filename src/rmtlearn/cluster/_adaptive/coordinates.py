@@ -17,6 +17,9 @@ from rmtlearn._core.typing import Array, Matrix
 MIN_ANGULAR_FEATURES = 16
 # Below this share of non-zero cells, sparse products are the quicker.
 _SPARSE_SHARE = 0.05
+# Single precision is quicker, and keeps enough digits if some column ranges over this share of the
+# largest value.
+_SINGLE_RANGE = 0.1
 # Real spectra have no flat bulk, so the spike count needs a cap; more buys no accuracy.
 _MAX_DIRECTIONS = 100
 # The leading directions down to this rank are levelled, so that none of them dominates.
@@ -27,24 +30,28 @@ _FLAT_DIMENSIONS, _FLAT_SHARE, _FLAT_NOISE_RANGE = 3, 0.9, 4
 
 @dataclass(frozen=True)
 class WorkingForm:
-    """Brings rows of any type and unit to the float64 form that the fit used."""
+    """Brings rows of any type and unit to the form that the fit used."""
 
     scale: float
     is_sparse: bool
     is_non_negative: bool
+    dtype: type
 
     @classmethod
     def of(cls, sample: Matrix) -> "WorkingForm":
         values = sample.data if sparse.issparse(sample) else sample
         n, p = sample.shape
         is_sparse = p >= MIN_ANGULAR_FEATURES and np.count_nonzero(values) < _SPARSE_SHARE * n * p
-        lowest, highest = float(sample.min()), float(sample.max())
-        return cls(max(-lowest, highest), bool(is_sparse), lowest >= 0)
+        lows, highs = dense(sample.min(axis=0)), dense(sample.max(axis=0))
+        scale = float(max(-lows.min(), highs.max()))
+        is_single = p >= MIN_ANGULAR_FEATURES and (highs - lows).max() > _SINGLE_RANGE * scale
+        return cls(scale, bool(is_sparse), lows.min() >= 0, np.float32 if is_single else np.float64)
 
     def __call__(self, block: Matrix) -> Matrix:
         if self.is_sparse:
             return sparse.csr_array(block, dtype=np.float64) / self.scale
-        return np.divide(dense(block, block.dtype), self.scale, dtype=np.float64)
+        rows = np.empty(block.shape, self.dtype)
+        return np.divide(dense(block, block.dtype), np.float64(self.scale), out=rows)
 
     def stabilized(self, rows: Matrix) -> Matrix:
         """Take the square root of counts and intensities, whose variance grows with their size."""
@@ -57,7 +64,7 @@ def column_means(rows: Matrix) -> Array:
 
 
 def centered(rows: Array, mean: Array) -> Array:
-    """Subtract the mean in float64; what is left needs only float32."""
+    """Subtract the mean at full precision; what is left needs only float32."""
     return np.subtract(rows, mean, out=np.empty(rows.shape, np.float32), casting="same_kind")
 
 

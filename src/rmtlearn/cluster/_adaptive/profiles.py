@@ -5,7 +5,7 @@ from scipy import sparse
 
 from rmtlearn._core.partitions import one_hot
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.cluster._adaptive.coordinates import column_means
+from rmtlearn.cluster._adaptive.coordinates import centered, column_means
 
 _MAX_MARKERS = 5
 
@@ -16,9 +16,9 @@ def profile(rows: Matrix, labels: Array) -> tuple[Array, Array]:
     An effect is the cluster's mean less that of the other rows, in standard deviations.
     """
     n = rows.shape[0]
-    rows = rows if sparse.issparse(rows) else rows - column_means(rows)
-    members = one_hot(labels, labels.max() + 1)
-    sizes = members.sum(axis=0)[:, None]
+    rows = rows if sparse.issparse(rows) else centered(rows, column_means(rows))
+    members = one_hot(labels, labels.max() + 1, rows.dtype.type)
+    sizes = members.sum(axis=0, dtype=float)[:, None]
     means, squares = members.T @ rows / sizes, members.T @ (rows * rows) / sizes
     overall = (sizes * means).sum(axis=0) / n
     variances = np.maximum((sizes * squares).sum(axis=0) / n - overall**2, 1e-300)
