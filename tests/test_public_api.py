@@ -64,7 +64,8 @@ def current_lines():
             yield name + arguments(value)
     for name, command in typer.main.get_command(app).commands.items():
         for parameter in command.params:
-            yield f"rmtlearn {name} {' '.join(parameter.opts + parameter.secondary_opts)}"
+            flag = f"rmtlearn {name} {' '.join(parameter.opts + parameter.secondary_opts)}"
+            yield from [flag, *(f"{flag} {x}" for x in getattr(parameter.type, "choices", ()))]
 
 
 def test_the_public_interface_is_the_promised_one():

@@ -1,8 +1,7 @@
 """`rmtlearn classify`."""
 
-from enum import StrEnum
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -19,20 +18,13 @@ if TYPE_CHECKING:
 _MAX_THIN_CLASSES = 20
 
 
-class Method(StrEnum):
-    """The classifiers on offer."""
-
-    KERNEL = "kernel"
-    LINEAR = "linear"
-    SEMI_SUPERVISED = "semi-supervised"
-    RANDOM_FEATURES = "random-features"
-
+Method = Literal["kernel", "linear", "semi-supervised", "random-features"]
 
 # By name, so that only the one chosen is imported.
 _ESTIMATORS = {
-    Method.KERNEL: "rmtlearn.svm:LSSVMClassifier",
-    Method.LINEAR: "rmtlearn.linear_model:LinearClassifier",
-    Method.RANDOM_FEATURES: "rmtlearn.neural_network:RandomFeatureClassifier",
+    "kernel": "rmtlearn.svm:LSSVMClassifier",
+    "linear": "rmtlearn.linear_model:LinearClassifier",
+    "random-features": "rmtlearn.neural_network:RandomFeatureClassifier",
 }
 
 
@@ -46,7 +38,7 @@ def classify(
             "semi-supervised also learns from the rows with no label; random-features suits very "
             "many rows."
         ),
-    ] = Method.KERNEL,
+    ] = "kernel",
     predict: Predict = None,
     groups: Groups = None,
     balanced: Annotated[
@@ -55,9 +47,9 @@ def classify(
 ) -> None:
     """Learn the classes in --target, label the rows where it is empty, and predict the error."""
     output.check(*source.paths, predict)
-    lazy = method in (Method.KERNEL, Method.RANDOM_FEATURES)
+    lazy = method in ("kernel", "random-features")
     task = Task.read(source, predict, groups=groups, lazy=lazy, numeric=False)
-    uses_all = method is Method.SEMI_SUPERVISED
+    uses_all = method == "semi-supervised"
     model = (
         _fit_on_all(task, output.seed) if uses_all else _fit(task, method, balanced, output.seed)
     )
@@ -67,7 +59,7 @@ def classify(
         probabilities = task.answers(model, model.predict_proba, model.loo_probabilities_)
     labels = model.classes_[probabilities.argmax(axis=1)]
     output.deliver(
-        _scored(task.summary(model, method.value, fitted_on_all=uses_all), task, labels),
+        _scored(task.summary(model, method, fitted_on_all=uses_all), task, labels),
         title=f"Classes in {source.file.name}",
         notes=task.notes,
         columns=lambda: task.columns(model, _results(model.classes_, labels, probabilities)),

@@ -1,8 +1,7 @@
 """`rmtlearn communities`."""
 
-from enum import StrEnum
 from itertools import compress
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -19,10 +18,7 @@ if TYPE_CHECKING:
 _MAX_DRAWN_NODES, _MAX_DRAWN_EDGES = 400, 5000
 
 
-class _Method(StrEnum):
-    auto = "auto"
-    l_alpha = "l_alpha"
-    bethe_hessian = "bethe_hessian"
+Method = Literal["auto", "l_alpha", "bethe_hessian"]
 
 
 def communities(
@@ -33,8 +29,8 @@ def communities(
     ] = None,
     max_communities: Annotated[int, Option(min=2, help="The most that may be found.")] = 32,
     method: Annotated[
-        _Method, Option(help="The full method, or one of two plain spectral ones.")
-    ] = _Method.auto,
+        Method, Option(help="The full method, or one of two plain spectral ones.")
+    ] = "auto",
     degree_exponent: Annotated[
         float | None, Option(min=0, max=1, help="The α of l_alpha; estimated if not given.")
     ] = None,
@@ -49,7 +45,7 @@ def communities(
 
     model = CommunityDetection(
         k or "auto",
-        method.value,
+        method,
         degree_exponent="auto" if degree_exponent is None else degree_exponent,
         max_communities=max_communities,
         random_state=output.seed,

@@ -1,8 +1,7 @@
 """`rmtlearn regress`."""
 
-from enum import StrEnum
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -16,18 +15,12 @@ if TYPE_CHECKING:
     from rmtlearn.io._write import Columns
 
 
-class Method(StrEnum):
-    """The regressors on offer."""
-
-    KERNEL = "kernel"
-    LINEAR = "linear"
-    RANDOM_FEATURES = "random-features"
-
+Method = Literal["kernel", "linear", "random-features"]
 
 _ESTIMATORS = {
-    Method.KERNEL: "rmtlearn.svm:LSSVMRegressor",
-    Method.LINEAR: "rmtlearn.linear_model:RobustRidge",
-    Method.RANDOM_FEATURES: "rmtlearn.neural_network:RandomFeatureRegressor",
+    "kernel": "rmtlearn.svm:LSSVMRegressor",
+    "linear": "rmtlearn.linear_model:RobustRidge",
+    "random-features": "rmtlearn.neural_network:RandomFeatureRegressor",
 }
 
 
@@ -40,7 +33,7 @@ def regress(
             help="kernel is usually the most accurate; linear resists wrong targets and names the "
             "columns that matter; random-features suits very many rows."
         ),
-    ] = Method.KERNEL,
+    ] = "kernel",
     predict: Predict = None,
     groups: Groups = None,
     level: Annotated[float, Option(help="The coverage of each prediction's interval.")] = 0.9,
@@ -50,11 +43,11 @@ def regress(
 
     check_fraction("--level", level)
     output.check(*source.paths, predict)
-    task = Task.read(source, predict, groups=groups, lazy=method is not Method.LINEAR, numeric=True)
+    task = Task.read(source, predict, groups=groups, lazy=method != "linear", numeric=True)
     model = resolve_name(_ESTIMATORS[method])(random_state=output.seed).fit(*task.training())
     values = task.answers(model, model.predict, model.loo_predictions_)
     output.deliver(
-        _scored(task.summary(model, method.value), task, values),
+        _scored(task.summary(model, method), task, values),
         title=f"Predictions for {source.file.name}",
         notes=task.notes,
         columns=lambda: task.columns(model, _results(model, values, level)),
