@@ -9,6 +9,7 @@ import inspect
 import pkgutil
 import re
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 
 import typer.main
 
@@ -56,16 +57,24 @@ def documented_attributes(cls):
     return [name for entry in entries for name in re.findall(r"\w+", entry)]
 
 
+def choices(annotation):
+    parts = get_args(annotation)
+    return parts if get_origin(annotation) is Literal else [x for p in parts for x in choices(p)]
+
+
 def current_lines():
     for name, value in public_objects():
         if inspect.isclass(value):
             yield from [name, *class_lines(name, value)]
         else:
             yield name + arguments(value)
+    callbacks = [command.callback for command in app.registered_commands]
+    annotations = {callback.__name__: callback.__annotations__ for callback in callbacks}
     for name, command in typer.main.get_command(app).commands.items():
         for parameter in command.params:
             flag = f"rmtlearn {name} {' '.join(parameter.opts + parameter.secondary_opts)}"
-            yield from [flag, *(f"{flag} {x}" for x in getattr(parameter.type, "choices", ()))]
+            annotation = annotations[name][parameter.name]
+            yield from [flag, *(f"{flag} {choice}" for choice in choices(annotation))]
 
 
 def test_the_public_interface_is_the_promised_one():
