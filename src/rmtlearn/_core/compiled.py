@@ -8,7 +8,9 @@ import numba
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call, and cache the code beside the source or in the user's cache folder."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    # Reordering sums lets short loops use vector instructions. NaN and infinity keep their meaning.
+    reordering = {"reassoc", "contract", "arcp"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": reordering}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither place can be written to
