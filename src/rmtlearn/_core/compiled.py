@@ -8,9 +8,7 @@ import numba
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first call, and cache the code beside the source or in the user's cache folder."""
-    # Reordering sums lets short loops use vector instructions. NaN and infinity keep their meaning.
-    reordering = {"reassoc", "contract", "arcp"}
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": reordering}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither place can be written to

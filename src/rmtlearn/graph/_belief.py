@@ -15,7 +15,7 @@ _TRUST_IN_START = 0.9
 _MAX_SWEEPS = 30
 # Sweeps end when the mean node moves less probability than this. A small graph is held to less,
 # since its sweeps cost nothing and a single undecided node matters more.
-_TOLERANCE, _TOLERANCE_PER_EDGE = 2e-3, 1e-8
+_TOLERANCE, _TOLERANCE_PER_EDGE = 1e-2, 1e-8
 # An edge that the degrees make certain must still carry some message.
 _MAX_EDGE_PROBABILITY = 0.9
 # A product of edge factors with this total weight stays within the range of a double.
