@@ -106,7 +106,7 @@ class Outlyingness:
         shape = self.scatter.distances(rows, _RIDGE * self.scatter.variance_of_one_row)
         logs = np.column_stack([np.log(shape + _TINY), self.neighborhoods.scores(squared)])
         nearest = squared.argmin(axis=1)
-        copies = squared.min(axis=1) <= self.copy_within[nearest]
+        copies = squared[np.arange(len(rows)), nearest] <= self.copy_within[nearest]
         logs[copies] = np.maximum(logs[copies], self.left_out[nearest[copies]])
         middle, upper = np.quantile(self.left_out, [0.5, _UPPER], axis=0)
         units = np.where(upper - middle > np.sqrt(_TINY), upper - middle, 1)

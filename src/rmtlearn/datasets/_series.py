@@ -220,12 +220,9 @@ def make_linear_network_states(
 def _unit_block(size: int, kind: str, rng: np.random.Generator) -> Array:
     """A random matrix of spectral radius 1."""
     if kind == "haar":
-        is_sign = size == 1  # which older SciPy refuses
-        return (
-            rng.choice([-1.0, 1.0], (1, 1))
-            if is_sign
-            else stats.ortho_group.rvs(size, random_state=rng)
-        )
+        if size == 1:  # which older SciPy refuses
+            return rng.choice([-1.0, 1.0], (1, 1))
+        return stats.ortho_group.rvs(size, random_state=rng)
     block = rng.standard_normal((size, size))
     if kind == "wigner":
         block = block + block.T

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from rmtlearn import Summary
 from rmtlearn._core.summary import Listing
@@ -32,9 +32,10 @@ def demo(output: Output) -> None:
         f"Built-in data, {name}: {X.shape[0]:,} × {X.shape[1]}." for name, (X, _) in sets.items()
     ]
     note("\n".join(notes))
+    counts: tuple[int | Literal["auto"], ...] = (10, "auto", "auto")
     digits, mixture, noise = models = [
-        AdaptiveSpectralClustering("auto" if place else 10, random_state=output.seed).fit(X)
-        for place, (X, _) in enumerate(sets.values())
+        AdaptiveSpectralClustering(count, random_state=output.seed).fit(X)
+        for count, (X, _) in zip(counts, sets.values(), strict=True)
     ]
     named = dict(zip(sets, models, strict=True))
     rows = [_scores(name, named[name].labels_, *sets[name], output.seed) for name in sets]
