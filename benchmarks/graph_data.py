@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from rmtlearn._core.graph import undirected
-from rmtlearn._core.neighbors import nearest_neighbors
+from rmtlearn._core.linalg.neighbors import nearest_neighbors
+from rmtlearn._core.models.graph import undirected
 from rmtlearn.datasets import make_block_model
 
 

@@ -15,7 +15,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone, is_regressor
 
-from rmtlearn._core import blocks
+from rmtlearn._core.data import blocks
 from rmtlearn.cluster import AdaptiveSpectralClustering
 from rmtlearn.covariance import NonlinearShrinkage
 from rmtlearn.datasets import make_spiked
@@ -89,7 +89,7 @@ def cluster():
     with dask.config.set({"distributed.worker.multiprocessing-method": method}):
         if method == "forkserver":
             packages = {type(case[0]).__module__ for case in CASES.values()}
-            preload = ["distributed", "rmtlearn._core.lazy", *packages]
+            preload = ["distributed", "rmtlearn._core.data.lazy", *packages]
             distributed.utils.get_mp_context().set_forkserver_preload(preload)
         with distributed.LocalCluster(
             n_workers=2,
@@ -251,7 +251,7 @@ def test_wide_pca(chunks, client, results):
 
 
 def test_a_long_pass_says_what_is_left(client, monkeypatch):
-    from rmtlearn._core import lazy
+    from rmtlearn._core.data import lazy
 
     said, spoken = [], distributed.Event()
     monkeypatch.setattr(lazy, "PULSE_SECONDS", 0.05)

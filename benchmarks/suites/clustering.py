@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans, SpectralClustering
 
 from benchmarks.data import stand_ins
 from benchmarks.harness import Table, compare, measure
-from rmtlearn._core.partitions import matched_accuracy
+from rmtlearn._core.linalg.partitions import matched_accuracy
 from rmtlearn.cluster import AdaptiveSpectralClustering, KernelSpectralClustering
 from rmtlearn.datasets import make_gaussian_mixture
 

@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, train_test_split
 
 from benchmarks.harness import Table, compare, geometric_mean, measure
-from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.linear_model import LinearClassifier, RobustRidge
 

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from benchmarks.harness import Table, compare, measure
-from rmtlearn._core.eigen import PrincipalAxes
-from rmtlearn._core.messages import collect_cautions
+from rmtlearn._core.linalg.eigen import PrincipalAxes
+from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn.datasets import make_spiked
 from rmtlearn.decomposition import SpikedPCA
 from rmtlearn.diagnostics import inspect

@@ -4,8 +4,8 @@ The estimators live in one package a task, named as in scikit-learn: `rmtlearn.c
 `rmtlearn.covariance`, `rmtlearn.svm` and so on. This module loads no numerical library.
 """
 
-from rmtlearn._core.messages import TrustWarning
-from rmtlearn._core.summary import Summary
+from rmtlearn._core.reporting.messages import TrustWarning
+from rmtlearn._core.reporting.summary import Summary
 
 __version__ = "0.1.0"
 __all__ = ["Summary", "TrustWarning"]

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from rmtlearn._core.activations import ACTIVATIONS, get_activation
+from rmtlearn._core.models.activations import ACTIVATIONS, get_activation
 
 ROWS = np.array([[0.9, -0.3, 0.5], [0.4, 0.8, 1.1], [0.0, 0.0, 0.0]])
 ALL = [*ACTIVATIONS, ("leaky_relu", 1.5), ("quadratic", -0.5, 0.3, 1), np.tanh]

@@ -7,9 +7,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from rmtlearn._core import blocks, pulse
-from rmtlearn._core.moments import Moments, column_moments
-from rmtlearn._core.validation import check_matrix
+from rmtlearn._core.data import blocks
+from rmtlearn._core.data.moments import Moments, column_moments
+from rmtlearn._core.data.validation import check_matrix
+from rmtlearn._core.reporting import pulse
 
 X = np.random.default_rng(0).standard_normal((101, 6))
 

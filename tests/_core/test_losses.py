@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from rmtlearn._core.losses import MARGIN_LOSSES, Hinge, Huber, get_loss
+from rmtlearn._core.models.losses import MARGIN_LOSSES, Hinge, Huber, get_loss
 
 POINTS = np.array([-6.0, -1.3, 0.0, 0.4, 0.9, 1.2, 5.0])
 every_loss = pytest.mark.parametrize(

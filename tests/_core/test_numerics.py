@@ -6,14 +6,14 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from rmtlearn import TrustWarning
-from rmtlearn._core import blocks
-from rmtlearn._core.eigen import PrincipalAxes, top_eigenpairs
-from rmtlearn._core.kernel_functions import evaluate, expand
-from rmtlearn._core.neighbors import nearest_neighbors, smallest_in_rows
-from rmtlearn._core.noise_edge import count_spikes, tracy_widom_threshold
-from rmtlearn._core.partitions import k_means_runs, matched_accuracy, number_by_size
-from rmtlearn._core.rows import distinct_rows, signed_root, unit_rows
-from rmtlearn._core.solvers import find_root, fixed_point
+from rmtlearn._core.data import blocks
+from rmtlearn._core.linalg.eigen import PrincipalAxes, top_eigenpairs
+from rmtlearn._core.linalg.neighbors import nearest_neighbors, smallest_in_rows
+from rmtlearn._core.linalg.noise_edge import count_spikes, tracy_widom_threshold
+from rmtlearn._core.linalg.partitions import k_means_runs, matched_accuracy, number_by_size
+from rmtlearn._core.linalg.solvers import find_root, fixed_point
+from rmtlearn._core.models.kernel_functions import evaluate, expand
+from rmtlearn._core.prepare.rows import distinct_rows, signed_root, unit_rows
 
 
 @pytest.fixture

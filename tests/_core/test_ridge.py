@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
-from rmtlearn._core.nystrom import Nystrom, gaussian_kernel
-from rmtlearn._core.ridge import RidgePath, RidgeSystem
-from rmtlearn._core.streamed_ridge import StreamedRidge, joint_moments
+from rmtlearn._core.linalg.nystrom import Nystrom, gaussian_kernel
+from rmtlearn._core.ridge.path import RidgePath, RidgeSystem
+from rmtlearn._core.ridge.streamed import StreamedRidge, joint_moments
 
 N, ALPHA = 24, 0.7
 GROUPINGS = {"rows": None, "groups": np.random.default_rng(1).permutation([0] * 12 + [1, 2, 3] * 4)}

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from rmtlearn._core.eigen import PrincipalAxes
-from rmtlearn._core.shrinkage import Windows, shrink
+from rmtlearn._core.linalg.eigen import PrincipalAxes
+from rmtlearn._core.linalg.shrinkage import Windows, shrink
 
 
 def decompose(X, weights):

@@ -5,11 +5,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special
 
-from rmtlearn._core.calibration import Calibration, without_mean_shift
-from rmtlearn._core.permutation import permutation_p_value
-from rmtlearn._core.predicted_error import cost_of_choosing, mean_loss_interval, rate_interval
-from rmtlearn._core.ridge import RidgePath
-from rmtlearn._core.targets import sample_groups
+from rmtlearn._core.assess.calibration import Calibration, without_mean_shift
+from rmtlearn._core.assess.permutation import permutation_p_value
+from rmtlearn._core.assess.predicted_error import (
+    cost_of_choosing,
+    mean_loss_interval,
+    rate_interval,
+)
+from rmtlearn._core.data.targets import sample_groups
+from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.svm import LSSVMClassifier, LSSVMRegressor
 

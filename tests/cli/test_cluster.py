@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rmtlearn._core.partitions import matched_accuracy
+from rmtlearn._core.linalg.partitions import matched_accuracy
 from rmtlearn.datasets import make_gaussian_mixture
 
 

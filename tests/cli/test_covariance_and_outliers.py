@@ -47,7 +47,7 @@ def test_prices_get_a_caution_unless_turned_into_returns(run_cli):
 
 
 def test_a_matrix_too_large_for_memory_is_refused(run_cli, monkeypatch, tmp_path):
-    monkeypatch.setattr("rmtlearn._core.memory.memory_limit", lambda: 10**8)
+    monkeypatch.setattr("rmtlearn._core.data.memory.memory_limit", lambda: 10**8)
     table(6, 5000).to_csv("wide.csv")
     result = run_cli("covariance", "wide.csv", "--out", "out.csv")
     assert result.exit_code == 2

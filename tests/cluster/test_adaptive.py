@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits, make_blobs, make_circles, make_moons
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
-from rmtlearn._core.partitions import matched_accuracy
+from rmtlearn._core.linalg.partitions import matched_accuracy
 from rmtlearn.cluster import AdaptiveSpectralClustering
 from rmtlearn.datasets import make_gaussian_mixture
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_moons
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rmtlearn._core.partitions import matched_accuracy
+from rmtlearn._core.linalg.partitions import matched_accuracy
 from rmtlearn.cluster import KernelSpectralClustering
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.theory.clustering import activation_coefficients

@@ -7,7 +7,7 @@ from scipy.linalg import toeplitz
 from sklearn.covariance import LedoitWolf
 
 from rmtlearn import TrustWarning
-from rmtlearn._core import blocks
+from rmtlearn._core.data import blocks
 from rmtlearn.covariance import NonlinearShrinkage, RobustCovariance
 from rmtlearn.datasets import make_elliptical
 

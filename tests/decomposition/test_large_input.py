@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from rmtlearn._core import blocks
+from rmtlearn._core.data import blocks
 from rmtlearn.datasets import make_spiked
 from rmtlearn.decomposition import SpikedPCA
 from rmtlearn.diagnostics import inspect

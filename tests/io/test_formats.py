@@ -13,8 +13,8 @@ import pytest
 from scipy import sparse
 from scipy.io import mmwrite
 
-from rmtlearn._core import memory
-from rmtlearn._core.blocks import is_lazy
+from rmtlearn._core.data import memory
+from rmtlearn._core.data.blocks import is_lazy
 from rmtlearn.io import read_table
 from rmtlearn.io._tables import assemble
 

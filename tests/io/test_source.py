@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rmtlearn._core import memory
+from rmtlearn._core.data import memory
 from rmtlearn.io._source import read_text
 
 WESTERN = [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from rmtlearn._core import blocks
+from rmtlearn._core.data import blocks
 from rmtlearn.io._write import atomic_text_file, check_writable, write_csv
 
 

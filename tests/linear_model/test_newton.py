@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
-from rmtlearn._core.losses import MARGIN_LOSSES, Huber
+from rmtlearn._core.models.losses import MARGIN_LOSSES, Huber
 from rmtlearn.linear_model._design import Columns, Design
 from rmtlearn.linear_model._newton import Objective
 from rmtlearn.linear_model._spaces import FeatureSpace, IterativeSpace, KernelSpace

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from rmtlearn import TrustWarning
 from rmtlearn.datasets import make_mackey_glass
 from rmtlearn.neural_network import EchoStateForecaster
-from rmtlearn.neural_network._echo_state import _forecaster
+from rmtlearn.neural_network._echo_state import forecaster as _forecaster
 
 
 def forecaster(horizon=1, **settings):

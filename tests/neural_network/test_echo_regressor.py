@@ -13,12 +13,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
-from rmtlearn._core import blocks
+from rmtlearn._core.data import blocks
 from rmtlearn.datasets import make_delay_task, make_mackey_glass, make_narma
 from rmtlearn.neural_network import EchoStateRegressor
-from rmtlearn.neural_network._echo_state import _steps
-from rmtlearn.neural_network._echo_state._readout import RidgeFolds
-from rmtlearn.neural_network._echo_state._reservoir import Design, Reservoir
+from rmtlearn.neural_network._echo_state import steps as _steps
+from rmtlearn.neural_network._echo_state.readout import RidgeFolds
+from rmtlearn.neural_network._echo_state.reservoir import Design, Reservoir
 
 ROWS_ARE_STEPS = "a prediction depends on the rows before it"
 

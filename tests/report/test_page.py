@@ -3,7 +3,7 @@ import json
 import numpy as np
 
 from rmtlearn import Summary, plot
-from rmtlearn._core.summary import Listing
+from rmtlearn._core.reporting.summary import Listing
 from rmtlearn.report import Section, render
 
 MARKUP = "<script>$\\frac{$</script>"

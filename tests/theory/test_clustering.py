@@ -4,11 +4,11 @@ from numpy.testing import assert_allclose
 from scipy import linalg
 from scipy.spatial.distance import pdist
 
-from rmtlearn._core.activations import get_activation
-from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.mixture import Mixture
-from rmtlearn._core.partitions import matched_accuracy, one_hot
-from rmtlearn._core.ridge import center_kernel
+from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.linalg.partitions import matched_accuracy, one_hot
+from rmtlearn._core.models.activations import get_activation
+from rmtlearn._core.models.mixture import Mixture
+from rmtlearn._core.ridge.path import center_kernel
 from rmtlearn.datasets import make_concentrated_mixture, make_gaussian_mixture
 from rmtlearn.theory import clustering as theory
 from rmtlearn.theory.clustering._resolvent import solve

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from rmtlearn._core.losses import MARGIN_LOSSES, Huber, SmoothedHinge
+from rmtlearn._core.models.losses import MARGIN_LOSSES, Huber, SmoothedHinge
 from rmtlearn.datasets import make_contaminated_regression, make_gaussian_mixture
 from rmtlearn.theory import erm
 

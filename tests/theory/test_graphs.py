@@ -3,7 +3,7 @@ import pytest
 from scipy import integrate, sparse, stats
 from scipy.sparse.linalg import eigsh
 
-from rmtlearn._core.partitions import matched_accuracy
+from rmtlearn._core.linalg.partitions import matched_accuracy
 from rmtlearn.datasets import make_block_model
 from rmtlearn.graph import normalized_modularity
 from rmtlearn.theory import graphs

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from rmtlearn._core.noise_edge import tracy_widom_cdf
+from rmtlearn._core.linalg.noise_edge import tracy_widom_cdf
 from rmtlearn.datasets import make_correlated_noise, make_square_noise
 from rmtlearn.theory import (
     circular_law,

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from rmtlearn._core.activations import get_activation
+from rmtlearn._core.models.activations import get_activation
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.theory import random_features as theory
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import linalg
 
-from rmtlearn._core.kernel_functions import gaussian
-from rmtlearn._core.mixture import Mixture
+from rmtlearn._core.models.kernel_functions import gaussian
+from rmtlearn._core.models.mixture import Mixture
 from rmtlearn.semi_supervised import laplacian_scores
 from rmtlearn.theory.semi_supervised import score_law
 

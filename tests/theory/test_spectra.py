@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist, pdist
 
-from rmtlearn._core.eigen import PrincipalAxes, top_eigenpairs
+from rmtlearn._core.linalg.eigen import PrincipalAxes, top_eigenpairs
 from rmtlearn.datasets import make_correlated_noise, make_spiked, make_spiked_wishart
 from rmtlearn.theory import generalized_marchenko_pastur, spectra
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from rmtlearn._core.messages import collect_cautions
+from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn.cli._terminal import note, showing_progress
 
 _BAD_INPUT = 2

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from rmtlearn._core.blocks import dense
-from rmtlearn._core.messages import progress
-from rmtlearn._core.summary import Listing, Summary, count_of, format_value
+from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_value
 from rmtlearn._core.typing import Array
 from rmtlearn.cli._output import with_findings
 from rmtlearn.cli._terminal import note
@@ -18,7 +18,7 @@ from rmtlearn.io import Table
 from rmtlearn.io._calendar import Timeline, in_time_order
 from rmtlearn.io._write import Columns
 from rmtlearn.neural_network import BacktestScores, EchoStateForecaster
-from rmtlearn.neural_network._echo_state._forecaster import LEAST_EXAMPLES
+from rmtlearn.neural_network._echo_state.forecaster import LEAST_EXAMPLES
 
 if TYPE_CHECKING:
     from rmtlearn.report import Section

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from rmtlearn.cli._terminal import note
 
 if TYPE_CHECKING:
-    from rmtlearn._core.graph import Graph
+    from rmtlearn._core.models.graph import Graph
     from rmtlearn._core.typing import Array
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}

@@ -13,7 +13,7 @@ def compared_with_labels(summary: Summary, found: "Array", known: "Array | None"
     """Add the agreement of `found` with `known`, in which None marks a row with no label."""
     from sklearn.metrics import adjusted_mutual_info_score
 
-    from rmtlearn._core.partitions import matched_accuracy
+    from rmtlearn._core.linalg.partitions import matched_accuracy
 
     if known is None:
         return summary

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Option
 
 from rmtlearn import Summary
-from rmtlearn._core.messages import progress
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn.cli._terminal import note, show
 
 if TYPE_CHECKING:

@@ -71,7 +71,7 @@ class Task:
         """`predict` of the wanted rows; a known row gets its `left_out` value, where it has one."""
         import numpy as np
 
-        from rmtlearn._core.blocks import gather
+        from rmtlearn._core.data.blocks import gather
 
         if not self.has_new_rows and len(left_out) == len(self.rows):
             return left_out[np.argsort(model.loo_rows_)]
@@ -100,7 +100,7 @@ class Task:
 
     def summary(self, model: Any, method: str, *, fitted_on_all: bool = False) -> Summary:
         """The model's summary in the file's names, with a word on which rows are answered."""
-        from rmtlearn._core.summary import count_of
+        from rmtlearn._core.reporting.summary import count_of
 
         ids = self.table.ids if fitted_on_all else self.table.ids[self.known]
         summary = with_row_ids(with_feature_names(model, self.table).summary(), ids)

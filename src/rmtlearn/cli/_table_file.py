@@ -150,7 +150,7 @@ class TableFile:
 
     def read_like(self, training: "Table", other: Path, *, returns: bool = False) -> "Table":
         """Read another file the same way, with the columns of `training` in their order."""
-        from rmtlearn._core.blocks import is_lazy
+        from rmtlearn._core.data.blocks import is_lazy
 
         target = None if self.labels else self.target
         own = {"labels": None, "target": target, "group_pattern": None}

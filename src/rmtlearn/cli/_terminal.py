@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rmtlearn._core.messages import logger
+from rmtlearn._core.reporting.messages import logger
 
 # A quick run stays quiet; a slow one says what it is doing, at most this often.
 _PROGRESS_SECONDS = 2.0

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmtlearn._core.eigen import PrincipalAxes
-from rmtlearn._core.partitions import agreement, k_means_runs
+from rmtlearn._core.linalg.eigen import PrincipalAxes
+from rmtlearn._core.linalg.partitions import agreement, k_means_runs
 from rmtlearn._core.typing import Array
 
 # Below this agreement between runs, the labels depend on the seed as much as on the data.

@@ -8,23 +8,23 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.blocks import dense
-from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.laplacians import degrees_of, without_trivial_vector
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.messages import caution, narrated, progress
-from rmtlearn._core.partitions import number_by_size
-from rmtlearn._core.ridge import center_kernel
-from rmtlearn._core.rows import distinct_rows
-from rmtlearn._core.summary import Summary, count_of
-from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn._core.validation import (
+from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.data.validation import (
     as_generator,
     check_choice,
     check_count,
     check_matrix,
     check_positive,
 )
+from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.linalg.partitions import number_by_size
+from rmtlearn._core.models.laplacians import degrees_of, without_trivial_vector
+from rmtlearn._core.prepare.rows import distinct_rows
+from rmtlearn._core.reporting.messages import caution, narrated, progress
+from rmtlearn._core.reporting.summary import Summary, count_of
+from rmtlearn._core.ridge.path import center_kernel
+from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn.cluster._checks import check_enough_rows
 from rmtlearn.cluster._cut import UNSTABLE, cut_points
 from rmtlearn.cluster._kernel_matrix import KERNEL_TYPES, kernel_matrix

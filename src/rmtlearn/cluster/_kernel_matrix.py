@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from rmtlearn._core.activations import ACTIVATIONS, get_activation
-from rmtlearn._core.kernel_functions import evaluate
-from rmtlearn._core.ridge import center_kernel
+from rmtlearn._core.models.activations import ACTIVATIONS, get_activation
+from rmtlearn._core.models.kernel_functions import evaluate
+from rmtlearn._core.ridge.path import center_kernel
 from rmtlearn._core.typing import Array, Matrix
 
 KERNEL_TYPES = ("distance", "inner_product", "activation")

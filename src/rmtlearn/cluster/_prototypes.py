@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmtlearn._core.partitions import one_hot
-from rmtlearn._core.rows import squared_norms
+from rmtlearn._core.linalg.partitions import one_hot
+from rmtlearn._core.prepare.rows import squared_norms
 from rmtlearn._core.typing import Array
 
 # Averaging this many points removes most of their noise and still follows a curved cluster.

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.blocks import dense, map_rows
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.blocks import dense, map_rows
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array, Matrix
 
 

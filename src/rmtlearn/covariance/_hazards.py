@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from rmtlearn._core.blocks import dense, gather, is_lazy, map_rows
-from rmtlearn._core.messages import caution
-from rmtlearn._core.rows import distinct_rows, squared_norms
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.data.blocks import dense, gather, is_lazy, map_rows
+from rmtlearn._core.prepare.rows import distinct_rows, squared_norms
+from rmtlearn._core.reporting.messages import caution
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 
 NOTHING_VARIES = "All rows of X are the same, so no column varies."

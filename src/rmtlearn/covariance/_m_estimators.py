@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg, special
 
-from rmtlearn._core.eigen import PrincipalAxes
-from rmtlearn._core.messages import progress
-from rmtlearn._core.solvers import find_root, fixed_point
+from rmtlearn._core.linalg.eigen import PrincipalAxes
+from rmtlearn._core.linalg.solvers import find_root, fixed_point
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.theory.robust import WeightFunction, equivalent
 

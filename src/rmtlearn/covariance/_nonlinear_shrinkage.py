@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.messages import caution, narrated, progress
-from rmtlearn._core.moments import Moments, column_moments
-from rmtlearn._core.summary import Summary
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.data.moments import Moments, column_moments
+from rmtlearn._core.data.validation import check_choice, check_matrix
+from rmtlearn._core.reporting.messages import caution, narrated, progress
+from rmtlearn._core.reporting.summary import Summary
 from rmtlearn._core.typing import Matrix
-from rmtlearn._core.validation import check_choice, check_matrix
 from rmtlearn.covariance._factored import CovarianceEstimator
 from rmtlearn.covariance._hazards import (
     NOTHING_VARIES,

@@ -8,11 +8,16 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.blocks import dense, gather, is_lazy, map_rows, take_rows
-from rmtlearn._core.messages import caution, collect_cautions, narrated, progress
-from rmtlearn._core.summary import Summary, count_of, format_p_value
+from rmtlearn._core.data.blocks import dense, gather, is_lazy, map_rows, take_rows
+from rmtlearn._core.data.validation import (
+    check_choice,
+    check_fraction,
+    check_matrix,
+    check_non_negative,
+)
+from rmtlearn._core.reporting.messages import caution, collect_cautions, narrated, progress
+from rmtlearn._core.reporting.summary import Summary, count_of, format_p_value
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn._core.validation import check_choice, check_fraction, check_matrix, check_non_negative
 from rmtlearn.covariance._hazards import without_repeats
 from rmtlearn.covariance._outlyingness import Outlyingness
 from rmtlearn.covariance._reweighting import gross_cut, reweight

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from rmtlearn._core.blocks import dense
-from rmtlearn._core.neighbors import smallest_in_rows, squared_distances
-from rmtlearn._core.rows import distinct_rows
+from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.linalg.neighbors import smallest_in_rows, squared_distances
+from rmtlearn._core.prepare.rows import distinct_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._weighted_scatter import WeightedScatter
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from rmtlearn._core.messages import caution, progress
+from rmtlearn._core.reporting.messages import caution, progress
 from rmtlearn._core.typing import Array
 from rmtlearn.covariance._weighted_scatter import WeightedScatter
 

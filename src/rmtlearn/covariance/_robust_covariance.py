@@ -6,17 +6,17 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from rmtlearn._core.blocks import is_lazy
-from rmtlearn._core.messages import caution, narrated
-from rmtlearn._core.summary import Summary, count_of
-from rmtlearn._core.typing import Array, Matrix
-from rmtlearn._core.validation import (
+from rmtlearn._core.data.blocks import is_lazy
+from rmtlearn._core.data.validation import (
     check_choice,
     check_count,
     check_matrix,
     check_positive,
     check_unit_interval,
 )
+from rmtlearn._core.reporting.messages import caution, narrated
+from rmtlearn._core.reporting.summary import Summary, count_of
+from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._factored import CovarianceEstimator, FactoredGaussian
 from rmtlearn.covariance._hazards import caution_if_collinear, caution_if_prices, without_repeats
 from rmtlearn.covariance._reweighting import student_weights

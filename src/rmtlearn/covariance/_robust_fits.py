@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmtlearn._core.shrinkage import Shrunk
+from rmtlearn._core.linalg.shrinkage import Shrunk
 from rmtlearn._core.typing import Array
 from rmtlearn.covariance._m_estimators import (
     estimate_shrinkage,

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from rmtlearn._core.blocks import dense, gather, reduce_rows, take_rows
-from rmtlearn._core.eigen import PrincipalAxes, numerical_rank, top_eigenpairs
-from rmtlearn._core.moments import Moments
-from rmtlearn._core.shrinkage import Shrunk, Windows, shrink
+from rmtlearn._core.data.blocks import dense, gather, reduce_rows, take_rows
+from rmtlearn._core.data.moments import Moments
+from rmtlearn._core.linalg.eigen import PrincipalAxes, numerical_rank, top_eigenpairs
+from rmtlearn._core.linalg.shrinkage import Shrunk, Windows, shrink
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._factored import FactoredGaussian
 

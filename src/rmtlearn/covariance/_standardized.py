@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmtlearn._core.blocks import dense
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._hazards import NOTHING_VARIES
 from rmtlearn.covariance._reweighting import gross_cut

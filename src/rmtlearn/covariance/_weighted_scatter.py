@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from rmtlearn._core.eigen import PrincipalAxes
-from rmtlearn._core.shrinkage import Shrunk, shrink
+from rmtlearn._core.linalg.eigen import PrincipalAxes
+from rmtlearn._core.linalg.shrinkage import Shrunk, shrink
 from rmtlearn._core.typing import Array
 
 # One minus a leverage cannot be told from 0 below this.

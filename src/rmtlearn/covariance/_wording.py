@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rmtlearn._core.summary import Listing, Summary, count_of, format_value
+from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_value
 from rmtlearn._core.typing import Array
 from rmtlearn.covariance._factored import CovarianceEstimator
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rmtlearn._core.data.validation import as_generator, check_count, check_fraction, check_positive
 from rmtlearn._core.typing import Array, Seed
-from rmtlearn._core.validation import as_generator, check_count, check_fraction, check_positive
 
 # Rounding may leave a covariance matrix this far from symmetric, or from semidefinite.
 _ROUNDING = 1e-8

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from rmtlearn._core.graph import undirected
+from rmtlearn._core.data.validation import as_generator, check_count
+from rmtlearn._core.models.graph import undirected
 from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn._core.validation import as_generator, check_count
 
 
 def make_block_model(

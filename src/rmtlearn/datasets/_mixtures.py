@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.mixture import Covariances, Mixture
+from rmtlearn._core.data.validation import as_generator, check_count
+from rmtlearn._core.models.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array, Seed
-from rmtlearn._core.validation import as_generator, check_count
 
 
 def make_gaussian_mixture(

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, signal, stats
 
+from rmtlearn._core.data.validation import as_generator, check_choice, check_count, check_fraction
 from rmtlearn._core.typing import Array, Seed
-from rmtlearn._core.validation import as_generator, check_choice, check_count, check_fraction
 
 # Euler steps in one unit of time, and the units dropped while the series finds its attractor.
 _SUBSTEPS, _TRANSIENT = 10, 1000

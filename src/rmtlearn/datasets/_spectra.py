@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rmtlearn._core.data.validation import as_generator, check_choice, check_count
 from rmtlearn._core.typing import Array, Seed
-from rmtlearn._core.validation import as_generator, check_choice, check_count
 
 
 def make_spiked(

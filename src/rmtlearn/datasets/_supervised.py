@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rmtlearn._core.data.validation import as_generator, check_count, check_fraction, check_positive
 from rmtlearn._core.typing import Array, Seed
-from rmtlearn._core.validation import as_generator, check_count, check_fraction, check_positive
 
 
 def make_contaminated_regression(

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from rmtlearn._core.blocks import dense, is_lazy, map_rows, reduce_rows
+from rmtlearn._core.data.blocks import dense, is_lazy, map_rows, reduce_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.decomposition._noise import NoiseFit
 from rmtlearn.decomposition._scaled import ScaledTable, is_wide

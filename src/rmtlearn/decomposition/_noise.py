@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rmtlearn._core.messages import progress
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._floor import NoiseFloor, noise_floor
 from rmtlearn.decomposition._rank import (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rmtlearn._core.noise_edge import (
+from rmtlearn._core.linalg.noise_edge import (
     count_spikes,
     largest_eigenvalue_law,
     tracy_widom_cdf,

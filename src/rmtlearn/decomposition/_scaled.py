@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from rmtlearn._core.blocks import dense, reduce_rows, with_known_shape
-from rmtlearn._core.eigen import numerical_rank, top_eigenpairs
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.moments import Moments, column_moments
+from rmtlearn._core.data.blocks import dense, reduce_rows, with_known_shape
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.data.moments import Moments, column_moments
+from rmtlearn._core.linalg.eigen import numerical_rank, top_eigenpairs
 from rmtlearn._core.typing import Array, Matrix
 
 # Gram matrices alive at once: those of the noise models, and the eigensolver's work space.

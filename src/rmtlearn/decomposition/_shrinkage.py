@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from rmtlearn._core.blocks import map_rows
+from rmtlearn._core.data.blocks import map_rows
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._noise import NoiseFit
 from rmtlearn.decomposition._rank import are_few

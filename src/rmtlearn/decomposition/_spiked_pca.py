@@ -8,18 +8,18 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.blocks import is_lazy, map_rows
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.messages import caution, narrated, progress
-from rmtlearn._core.summary import Summary
-from rmtlearn._core.typing import Array, Matrix
-from rmtlearn._core.validation import (
+from rmtlearn._core.data.blocks import is_lazy, map_rows
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.data.validation import (
     check_choice,
     check_count,
     check_fraction,
     check_matrix,
     check_positive,
 )
+from rmtlearn._core.reporting.messages import caution, narrated, progress
+from rmtlearn._core.reporting.summary import Summary
+from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.decomposition._denoiser import Denoiser
 from rmtlearn.decomposition._noise import NoiseFit, fit_any_noise, fit_white_noise
 from rmtlearn.decomposition._scaled import ScaledTable, is_wide

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rmtlearn._core.summary import Listing, Summary, count_of, format_p_value
-from rmtlearn._core.validation import feature_names
+from rmtlearn._core.data.validation import feature_names
+from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_p_value
 
 if TYPE_CHECKING:
     from rmtlearn.decomposition._spiked_pca import SpikedPCA

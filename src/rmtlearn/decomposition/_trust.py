@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rmtlearn._core.messages import caution
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.reporting.messages import caution
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._noise import NoiseFit
 from rmtlearn.decomposition._scaled import ScaledTable

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import stats
 
-from rmtlearn._core.messages import progress
+from rmtlearn._core.data.validation import check_matrix
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Matrix
-from rmtlearn._core.validation import check_matrix
 from rmtlearn.decomposition import SpikedPCA
 from rmtlearn.decomposition._scaled import ScaledTable
 from rmtlearn.diagnostics._inspection import Inspection

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rmtlearn._core.summary import Listing, Summary, count_of
+from rmtlearn._core.reporting.summary import Listing, Summary, count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition import SpikedPCA
 from rmtlearn.decomposition._summary import describe_noise, describe_signal, list_components

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.compiled import compiled
-from rmtlearn._core.graph import group_totals
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.messages import progress
-from rmtlearn._core.partitions import one_hot
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.linalg.compiled import compiled
+from rmtlearn._core.linalg.partitions import one_hot
+from rmtlearn._core.models.graph import group_totals
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 
 # The first guess is believed this much, so that the first sweep can overturn it.

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from rmtlearn._core.data.validation import check_unit_interval
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_unit_interval
 from rmtlearn.graph._input import as_graph
 from rmtlearn.graph._lanczos import MAX_DENSE_NODES
 from rmtlearn.graph._spectrum import branching_rate

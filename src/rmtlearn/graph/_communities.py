@@ -9,18 +9,18 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.graph import group_totals
-from rmtlearn._core.messages import caution, narrated, progress
-from rmtlearn._core.partitions import number_by_size
-from rmtlearn._core.summary import Summary, count_of
-from rmtlearn._core.typing import Array, Seed
-from rmtlearn._core.validation import (
+from rmtlearn._core.data.validation import (
     as_generator,
     check_choice,
     check_count,
     check_fraction,
     check_unit_interval,
 )
+from rmtlearn._core.linalg.partitions import number_by_size
+from rmtlearn._core.models.graph import group_totals
+from rmtlearn._core.reporting.messages import caution, narrated, progress
+from rmtlearn._core.reporting.summary import Summary, count_of
+from rmtlearn._core.typing import Array, Seed
 from rmtlearn.graph import _classic
 from rmtlearn.graph._embedded import k_means_labels, mixture_membership
 from rmtlearn.graph._groups import find_membership

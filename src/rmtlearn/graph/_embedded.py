@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import special
 
-from rmtlearn._core.messages import progress
-from rmtlearn._core.neighbors import squared_distances
-from rmtlearn._core.partitions import k_means, number_by_size, one_hot
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.linalg.partitions import k_means, number_by_size, one_hot
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 
 # Past this many nodes, k-means places its centers on a sample.

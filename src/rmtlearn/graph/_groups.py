@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.graph import group_totals
-from rmtlearn._core.messages import caution
-from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.models.graph import group_totals
+from rmtlearn._core.prepare.rows import unit_rows
+from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.typing import Array
 from rmtlearn.graph._belief import propagate_beliefs
 from rmtlearn.graph._embedded import k_means_labels, mixture_membership

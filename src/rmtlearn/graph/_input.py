@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from rmtlearn._core.graph import Graph, undirected, with_entries
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.models.graph import Graph, undirected, with_entries
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
 
 # Single precision must still hold the fourth power of a weight.

@@ -7,7 +7,7 @@ noise. Here the number is the unknown, and only those beyond the edge need to co
 import numpy as np
 from scipy import linalg, sparse
 
-from rmtlearn._core.messages import progress
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 
 # Up to this size, a full decomposition is as quick.

@@ -7,10 +7,10 @@ tight clumps, and say little about the large groups. Joining clumps finds those.
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.compiled import compiled
-from rmtlearn._core.graph import group_totals, with_entries
-from rmtlearn._core.messages import progress
-from rmtlearn._core.partitions import number_by_size
+from rmtlearn._core.linalg.compiled import compiled
+from rmtlearn._core.linalg.partitions import number_by_size
+from rmtlearn._core.models.graph import group_totals, with_entries
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 
 # Pairs of groups are compared in a dense table. Groups past this many are tiny, and start as one.

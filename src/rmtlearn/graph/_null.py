@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.graph import group_totals, scaled, with_entries
+from rmtlearn._core.models.graph import group_totals, scaled, with_entries
 from rmtlearn._core.typing import Array
 
 # A graph gets √n bins, since more would fit its noise, and past this number they change nothing.

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.partitions import matched_accuracy
+from rmtlearn._core.linalg.partitions import matched_accuracy
 
 
 def overlap_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.graph import scaled, with_entries
-from rmtlearn._core.noise_edge import tracy_widom_cdf, tracy_widom_threshold
+from rmtlearn._core.linalg.noise_edge import tracy_widom_cdf, tracy_widom_threshold
+from rmtlearn._core.models.graph import scaled, with_entries
 from rmtlearn._core.typing import Array
 from rmtlearn.graph._lanczos import extreme_eigenpairs
 from rmtlearn.graph._null import DegreeNull

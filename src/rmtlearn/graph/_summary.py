@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rmtlearn._core.summary import Listing, Summary, count_of, format_p_value
+from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_p_value
 from rmtlearn._core.typing import Array
 
 if TYPE_CHECKING:

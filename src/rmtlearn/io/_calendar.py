@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.io._tables.dates import ZONE
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from rmtlearn._core.blocks import is_lazy, row_slices
-from rmtlearn._core.messages import progress
+from rmtlearn._core.data.blocks import is_lazy, row_slices
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array, Matrix
 
 # Named columns of a result, in order. Pairs and not a dict, since a user's names may repeat.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.io._names import find_column, quoted
 from rmtlearn.io._numbers import ANY_NUMBER, WORD, choose_decimal, parse_text

@@ -5,7 +5,7 @@ import io
 from scipy import sparse
 from scipy.io import mminfo, mmread
 
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Matrix
 
 # A value and two indices, then the same again in compressed form.

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import charset_normalizer
 
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.memory import require_memory
 
 Source: TypeAlias = str | PathLike[str]
 

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.calibration import Calibration, without_mean_shift
-from rmtlearn._core.losses import MARGIN_LOSSES, Loss, Square, SquaredHinge, get_loss
-from rmtlearn._core.messages import narrated, progress
-from rmtlearn._core.supervised import SupervisedClassifier
-from rmtlearn._core.supervised_summary import Description
+from rmtlearn._core.assess.calibration import Calibration, without_mean_shift
+from rmtlearn._core.assess.supervised import SupervisedClassifier
+from rmtlearn._core.data.validation import as_generator, check_choice, check_matrix
+from rmtlearn._core.models.losses import MARGIN_LOSSES, Loss, Square, SquaredHinge, get_loss
+from rmtlearn._core.reporting.messages import narrated, progress
+from rmtlearn._core.reporting.supervised_summary import Description
 from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn._core.validation import as_generator, check_choice, check_matrix
 from rmtlearn.linear_model._base import LinearModel
 from rmtlearn.linear_model._search import Model, Problem, Search, Trial
 

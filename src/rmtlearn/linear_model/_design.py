@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from rmtlearn._core.blocks import dense, map_rows, reduce_rows, row_slices
-from rmtlearn._core.moments import column_moments
-from rmtlearn._core.ridge import center_kernel
+from rmtlearn._core.data.blocks import dense, map_rows, reduce_rows, row_slices
+from rmtlearn._core.data.moments import column_moments
+from rmtlearn._core.ridge.path import center_kernel
 from rmtlearn._core.typing import Array, Matrix
 
 # Added to each spread, in units of the median one, so that a nearly constant column stays small.

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rmtlearn._core.losses import Huber, Loss, Square
-from rmtlearn._core.messages import caution
+from rmtlearn._core.models.losses import Huber, Loss, Square
+from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.typing import Array
 from rmtlearn.linear_model._spaces import NO_WEIGHT, Fit, Space
 

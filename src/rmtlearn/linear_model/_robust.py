@@ -7,15 +7,15 @@ from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.utils import column_or_1d
 
-from rmtlearn._core.losses import Huber, Loss
-from rmtlearn._core.messages import narrated, progress
-from rmtlearn._core.predicted_error import cost_of_choosing
-from rmtlearn._core.summary import format_value
-from rmtlearn._core.supervised import SupervisedRegressor
-from rmtlearn._core.supervised_summary import Description
-from rmtlearn._core.targets import check_targets
+from rmtlearn._core.assess.predicted_error import cost_of_choosing
+from rmtlearn._core.assess.supervised import SupervisedRegressor
+from rmtlearn._core.data.targets import check_targets
+from rmtlearn._core.data.validation import as_generator, check_matrix, check_positive
+from rmtlearn._core.models.losses import Huber, Loss
+from rmtlearn._core.reporting.messages import narrated, progress
+from rmtlearn._core.reporting.summary import format_value
+from rmtlearn._core.reporting.supervised_summary import Description
 from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn._core.validation import as_generator, check_matrix, check_positive
 from rmtlearn.linear_model._base import LinearModel
 from rmtlearn.linear_model._search import Model, Problem, Search, Trial
 

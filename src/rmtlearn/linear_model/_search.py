@@ -6,13 +6,13 @@ from itertools import count
 
 import numpy as np
 
-from rmtlearn._core.blocks import sample_rows
-from rmtlearn._core.losses import Loss
-from rmtlearn._core.messages import progress
-from rmtlearn._core.permutation import permutation_p_value
-from rmtlearn._core.ridge import RidgePath
-from rmtlearn._core.supervised import TuningPath
-from rmtlearn._core.targets import sample_groups
+from rmtlearn._core.assess.permutation import permutation_p_value
+from rmtlearn._core.assess.supervised import TuningPath
+from rmtlearn._core.data.blocks import sample_rows
+from rmtlearn._core.data.targets import sample_groups
+from rmtlearn._core.models.losses import Loss
+from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.linear_model._design import Columns, Design
 from rmtlearn.linear_model._newton import Objective, stiffness

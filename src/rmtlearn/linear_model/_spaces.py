@@ -10,8 +10,8 @@ import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
-from rmtlearn._core.blocks import row_slices
-from rmtlearn._core.ridge import RidgeSystem, leave_out
+from rmtlearn._core.data.blocks import row_slices
+from rmtlearn._core.ridge.path import RidgeSystem, leave_out
 from rmtlearn._core.typing import Array
 from rmtlearn.linear_model._design import Design
 

@@ -8,8 +8,8 @@ from matplotlib.dates import ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from rmtlearn._core.data.validation import feature_names
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn._core.validation import feature_names
 from rmtlearn.neural_network import BacktestScores, EchoStateForecaster, EchoStateRegressor
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_color, shortened
 

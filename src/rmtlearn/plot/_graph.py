@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from rmtlearn._core.graph import Graph, group_totals, with_entries
+from rmtlearn._core.models.graph import Graph, group_totals, with_entries
 from rmtlearn._core.typing import Array
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_color, shortened
 

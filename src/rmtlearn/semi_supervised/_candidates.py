@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rmtlearn._core.messages import progress
-from rmtlearn._core.neighbors import squared_distances
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.semi_supervised._geometry import Geometry
 from rmtlearn.semi_supervised._graph import poisson_scores

@@ -6,19 +6,19 @@ from scipy import special
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core import predicted_error
-from rmtlearn._core.blocks import dense, sample_rows
-from rmtlearn._core.calibration import Calibration
-from rmtlearn._core.messages import caution, narrated
-from rmtlearn._core.partitions import one_hot
-from rmtlearn._core.permutation import permutation_p_value
-from rmtlearn._core.ridge import RidgePath
-from rmtlearn._core.summary import Listing, Summary, count_of
-from rmtlearn._core.supervised import SupervisedClassifier
-from rmtlearn._core.supervised_summary import Description
-from rmtlearn._core.targets import caution_if_duplicates, encode_groups
+from rmtlearn._core.assess import predicted_error
+from rmtlearn._core.assess.calibration import Calibration
+from rmtlearn._core.assess.permutation import permutation_p_value
+from rmtlearn._core.assess.supervised import SupervisedClassifier
+from rmtlearn._core.data.blocks import dense, sample_rows
+from rmtlearn._core.data.targets import caution_if_duplicates, encode_groups
+from rmtlearn._core.data.validation import as_generator, check_matrix
+from rmtlearn._core.linalg.partitions import one_hot
+from rmtlearn._core.reporting.messages import caution, narrated
+from rmtlearn._core.reporting.summary import Listing, Summary, count_of
+from rmtlearn._core.reporting.supervised_summary import Description
+from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn._core.validation import as_generator, check_matrix
 from rmtlearn.semi_supervised._blend import Blend, Folds, fit_slope
 from rmtlearn.semi_supervised._candidates import CANDIDATES, candidate_logits, prior_odds
 from rmtlearn.semi_supervised._geometry import Geometry

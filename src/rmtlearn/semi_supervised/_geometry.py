@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from rmtlearn._core.blocks import map_rows, sample_rows
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.messages import progress
-from rmtlearn._core.neighbors import squared_distances
-from rmtlearn._core.nystrom import Nystrom
-from rmtlearn._core.ridge import RidgeSystem
-from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.data.blocks import map_rows, sample_rows
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.linalg.nystrom import Nystrom
+from rmtlearn._core.prepare.rows import unit_rows
+from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.path import RidgeSystem
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._graph import angle_weights, neighbor_weights
 from rmtlearn.semi_supervised._smoother import FeatureSmoother

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.neighbors import nearest_neighbors, smallest_in_rows
+from rmtlearn._core.linalg.neighbors import nearest_neighbors, smallest_in_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._labels import balanced_sources
 

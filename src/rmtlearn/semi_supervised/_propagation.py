@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.utils import check_array
 
-from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.kernel_functions import KernelFunction, evaluate, gaussian
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.neighbors import squared_distances
-from rmtlearn._core.ridge import center_kernel
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.data.validation import check_positive
+from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.models.kernel_functions import KernelFunction, evaluate, gaussian
+from rmtlearn._core.ridge.path import center_kernel
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_positive
 from rmtlearn.semi_supervised._labels import PartialLabels, balanced_sources
 
 

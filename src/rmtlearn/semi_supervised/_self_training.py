@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
-from rmtlearn._core.ridge import RidgeSystem
+from rmtlearn._core.ridge.path import RidgeSystem
 from rmtlearn._core.typing import Array
 from rmtlearn.semi_supervised._smoother import FeatureSmoother
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from rmtlearn._core.rows import squared_norms
+from rmtlearn._core.prepare.rows import squared_norms
 from rmtlearn._core.typing import Array
 
 

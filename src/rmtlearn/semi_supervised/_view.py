@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.blocks import dense, map_rows, reduce_rows
-from rmtlearn._core.moments import column_moments
-from rmtlearn._core.rows import signed_root, squared_norms, unit_rows
+from rmtlearn._core.data.blocks import dense, map_rows, reduce_rows
+from rmtlearn._core.data.moments import column_moments
+from rmtlearn._core.prepare.rows import signed_root, squared_norms, unit_rows
 from rmtlearn._core.typing import Array, Matrix
 
 # With fewer features, rows lie on curves and sheets that a neighbor graph follows as they are.

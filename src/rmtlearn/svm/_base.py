@@ -5,18 +5,18 @@ from typing import Literal
 import numpy as np
 from sklearn.utils import Tags
 
-from rmtlearn._core.blocks import is_lazy, sample_rows, take_rows
-from rmtlearn._core.summary import format_value
-from rmtlearn._core.supervised import SupervisedModel
-from rmtlearn._core.supervised_summary import Description
-from rmtlearn._core.targets import caution_if_duplicates
-from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn._core.validation import (
+from rmtlearn._core.assess.supervised import SupervisedModel
+from rmtlearn._core.data.blocks import is_lazy, sample_rows, take_rows
+from rmtlearn._core.data.targets import caution_if_duplicates
+from rmtlearn._core.data.validation import (
     check_choice,
     check_count,
     check_matrix,
     check_positive,
 )
+from rmtlearn._core.reporting.summary import format_value
+from rmtlearn._core.reporting.supervised_summary import Description
+from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn.svm._machine import LeftOut, fit_exactly, fit_on_landmarks
 from rmtlearn.svm._search import Search, search_kernels
 from rmtlearn.svm._views import DESCRIPTIONS, build_views, suitable_views

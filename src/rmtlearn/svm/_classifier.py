@@ -2,14 +2,14 @@
 
 from typing import Any, Literal, Self
 
-from rmtlearn._core.calibration import without_mean_shift
-from rmtlearn._core.messages import narrated
-from rmtlearn._core.supervised import SupervisedClassifier
-from rmtlearn._core.targets import encode_groups
-from rmtlearn._core.typing import Matrix, Seed
-from rmtlearn._core.validation import (
+from rmtlearn._core.assess.calibration import without_mean_shift
+from rmtlearn._core.assess.supervised import SupervisedClassifier
+from rmtlearn._core.data.targets import encode_groups
+from rmtlearn._core.data.validation import (
     as_generator,
 )
+from rmtlearn._core.reporting.messages import narrated
+from rmtlearn._core.typing import Matrix, Seed
 from rmtlearn.svm._base import BaseLSSVM
 
 

@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from rmtlearn._core.blocks import map_rows, take_rows
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.messages import progress
-from rmtlearn._core.nystrom import Nystrom, gaussian_kernel
-from rmtlearn._core.ridge import RidgeSystem
-from rmtlearn._core.rows import squared_norms
-from rmtlearn._core.streamed_ridge import StreamedRidge, joint_moments
-from rmtlearn._core.targets import sample_groups
+from rmtlearn._core.data.blocks import map_rows, take_rows
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.data.targets import sample_groups
+from rmtlearn._core.linalg.nystrom import Nystrom, gaussian_kernel
+from rmtlearn._core.prepare.rows import squared_norms
+from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.path import RidgeSystem
+from rmtlearn._core.ridge.streamed import StreamedRidge, joint_moments
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.svm._views import View
 

@@ -4,14 +4,14 @@ from typing import Any, Self
 
 from sklearn.utils import Tags
 
-from rmtlearn._core.messages import narrated
-from rmtlearn._core.serial import consecutive_runs, needs_runs
-from rmtlearn._core.supervised import SupervisedRegressor
-from rmtlearn._core.targets import encode_groups
-from rmtlearn._core.typing import Matrix
-from rmtlearn._core.validation import (
+from rmtlearn._core.assess.serial import consecutive_runs, needs_runs
+from rmtlearn._core.assess.supervised import SupervisedRegressor
+from rmtlearn._core.data.targets import encode_groups
+from rmtlearn._core.data.validation import (
     as_generator,
 )
+from rmtlearn._core.reporting.messages import narrated
+from rmtlearn._core.typing import Matrix
 from rmtlearn.svm._base import BaseLSSVM
 from rmtlearn.svm._machine import LeftOut
 

@@ -6,11 +6,11 @@ from operator import attrgetter
 
 import numpy as np
 
-from rmtlearn._core.blocks import sample_rows
-from rmtlearn._core.messages import progress
-from rmtlearn._core.permutation import is_overwhelming, permutation_p_value
-from rmtlearn._core.ridge import RidgePath
-from rmtlearn._core.supervised import TuningPath
+from rmtlearn._core.assess.permutation import is_overwhelming, permutation_p_value
+from rmtlearn._core.assess.supervised import TuningPath
+from rmtlearn._core.data.blocks import sample_rows
+from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.svm._views import View
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from rmtlearn._core.blocks import dense
-from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.moments import column_moments
-from rmtlearn._core.neighbors import squared_distances
-from rmtlearn._core.rows import signed_root, unit_rows
+from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.data.moments import column_moments
+from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.prepare.rows import signed_root, unit_rows
 from rmtlearn._core.typing import Array, Matrix
 
 # With fewer columns, the direction of a row loses too much of it.

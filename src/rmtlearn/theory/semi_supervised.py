@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from rmtlearn._core.kernel_functions import KernelFunction, expand, gaussian
-from rmtlearn._core.mixture import Covariances, Mixture
+from rmtlearn._core.models.kernel_functions import KernelFunction, expand, gaussian
+from rmtlearn._core.models.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array
 
 __all__ = ["ScoreLaw", "score_law"]

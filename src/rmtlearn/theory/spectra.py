@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from rmtlearn._core.noise_edge import largest_eigenvalue_law
-from rmtlearn._core.solvers import fixed_point
+from rmtlearn._core.data.validation import check_choice, check_count, check_positive
+from rmtlearn._core.linalg.noise_edge import largest_eigenvalue_law
+from rmtlearn._core.linalg.solvers import fixed_point
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_choice, check_count, check_positive
 from rmtlearn.theory._laws import tracy_widom
-from rmtlearn.theory._laws._base import Rescaled
+from rmtlearn.theory._laws.base import Rescaled
 
 __all__ = [
     "DeterministicEquivalent",

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from rmtlearn._core.kernel_functions import KernelFunction, expand, gaussian
-from rmtlearn._core.mixture import Covariances, Mixture
+from rmtlearn._core.data.validation import check_fraction, check_positive
+from rmtlearn._core.models.kernel_functions import KernelFunction, expand, gaussian
+from rmtlearn._core.models.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_fraction, check_positive
 
 __all__ = ["ScoreLaw", "score_law"]
 

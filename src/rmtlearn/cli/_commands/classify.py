@@ -82,7 +82,7 @@ def _fit_on_all(task: Task, seed: int) -> Any:
     """Fit on numbered classes, so that a class called "-1" is not taken for a missing label."""
     import numpy as np
 
-    from rmtlearn._core.targets import encode_labels
+    from rmtlearn._core.data.targets import encode_labels
     from rmtlearn.semi_supervised import SemiSupervisedClassifier
 
     codes = np.full(task.table.X.shape[0], -1)

@@ -44,7 +44,7 @@ def cluster(
 def cluster_sections(model: "AdaptiveSpectralClustering") -> list["Section"]:
     """The figures of a clustering report."""
     from rmtlearn import plot
-    from rmtlearn._core.validation import feature_names
+    from rmtlearn._core.data.validation import feature_names
     from rmtlearn.report import Section
 
     sections = [

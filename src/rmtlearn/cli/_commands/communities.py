@@ -10,7 +10,7 @@ from rmtlearn.cli._known_labels import compared_with_labels
 from rmtlearn.cli._output import Output
 
 if TYPE_CHECKING:
-    from rmtlearn._core.graph import Graph
+    from rmtlearn._core.models.graph import Graph
     from rmtlearn.graph import CommunityDetection
     from rmtlearn.report import Section
 

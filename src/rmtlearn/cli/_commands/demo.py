@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from rmtlearn import Summary
-from rmtlearn._core.summary import Listing
+from rmtlearn._core.reporting.summary import Listing
 from rmtlearn.cli._commands.cluster import cluster_sections
 from rmtlearn.cli._output import Output
 from rmtlearn.cli._terminal import note
@@ -67,7 +67,7 @@ def demo(output: Output) -> None:
 def _scores(name: str, ours: "Array", X: "Array", y: "Array", seed: int) -> dict[str, Any]:
     from sklearn.cluster import KMeans, SpectralClustering
 
-    from rmtlearn._core.partitions import matched_accuracy
+    from rmtlearn._core.linalg.partitions import matched_accuracy
 
     k = max(2, y.max() + 1)
     spectral = SpectralClustering(k, affinity="nearest_neighbors", random_state=seed)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from rmtlearn._core.messages import collect_cautions
+from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn.cli._output import Output, with_feature_names
 from rmtlearn.cli._table_file import Predict, TableFile
 

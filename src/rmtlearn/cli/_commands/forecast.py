@@ -17,7 +17,7 @@ def forecast(
     ] = 0.9,
 ) -> None:
     """Forecast the series in --target, or every numeric column, with bounds."""
-    from rmtlearn._core.validation import check_fraction
+    from rmtlearn._core.data.validation import check_fraction
     from rmtlearn.cli._forecast_run import ForecastRun
 
     check_fraction("--level", level)

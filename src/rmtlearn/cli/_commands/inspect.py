@@ -60,7 +60,7 @@ def inspection_sections(found: "Inspection") -> list["Section"]:
 
 
 def _columns(found: "Inspection", table: "Table") -> "Columns":
-    from rmtlearn._core.blocks import gather
+    from rmtlearn._core.data.blocks import gather
 
     scores = gather(found.pca.transform(table.X))
     return [

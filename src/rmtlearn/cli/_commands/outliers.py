@@ -24,7 +24,7 @@ def outliers(
     predict: Predict = None,
 ) -> None:
     """Flag the unusual rows, with a p-value for each."""
-    from rmtlearn._core.blocks import gather
+    from rmtlearn._core.data.blocks import gather
     from rmtlearn.covariance import OutlierDetector
 
     output.check(*source.paths, predict)

@@ -39,7 +39,7 @@ def regress(
     level: Annotated[float, Option(help="The coverage of each prediction's interval.")] = 0.9,
 ) -> None:
     """Learn the numbers in --target, fill in the rows where it is empty, and predict the error."""
-    from rmtlearn._core.validation import check_fraction
+    from rmtlearn._core.data.validation import check_fraction
 
     check_fraction("--level", level)
     output.check(*source.paths, predict)
@@ -56,7 +56,7 @@ def regress(
 
 
 def _results(model: Any, values: "Array", level: float) -> "Columns":
-    from rmtlearn._core.predicted_error import residual_bound
+    from rmtlearn._core.assess.predicted_error import residual_bound
 
     bound = residual_bound(model.loo_targets_ - model.loo_predictions_, level)
     return [("predicted", values), ("lower", values - bound), ("upper", values + bound)]

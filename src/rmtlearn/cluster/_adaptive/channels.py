@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import eigsh
 
-from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.ridge import center_kernel
-from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.prepare.rows import unit_rows
+from rmtlearn._core.ridge.path import center_kernel
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.coordinates import (
     Principal,

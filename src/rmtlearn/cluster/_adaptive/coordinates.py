@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from rmtlearn._core.blocks import dense
-from rmtlearn._core.eigen import PrincipalAxes, numerical_rank, top_eigenpairs
-from rmtlearn._core.noise_edge import count_spikes
-from rmtlearn._core.rows import signed_root, squared_norms, unit_rows
+from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.linalg.eigen import PrincipalAxes, numerical_rank, top_eigenpairs
+from rmtlearn._core.linalg.noise_edge import count_spikes
+from rmtlearn._core.prepare.rows import signed_root, squared_norms, unit_rows
 from rmtlearn._core.typing import Array, Matrix
 
 # With fewer features than this, a row's direction says too little and plain distances are used.

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse, special
 
-from rmtlearn._core.neighbors import squared_distances
-from rmtlearn._core.partitions import k_means_runs, one_hot
-from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.linalg.partitions import k_means_runs, one_hot
+from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn._core.typing import Array
 from rmtlearn.cluster._adaptive.graph import MEAN_DEGREE, laplacian_eigenpairs
 from rmtlearn.cluster._cut import Cut

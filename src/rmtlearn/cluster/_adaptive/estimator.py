@@ -8,13 +8,13 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.blocks import gather, map_rows, sample_rows, take_rows
-from rmtlearn._core.messages import caution, narrated, progress
-from rmtlearn._core.partitions import number_by_size
-from rmtlearn._core.rows import distinct_rows
-from rmtlearn._core.summary import Summary, format_p_value
+from rmtlearn._core.data.blocks import gather, map_rows, sample_rows, take_rows
+from rmtlearn._core.data.validation import as_generator, check_count, check_fraction, check_matrix
+from rmtlearn._core.linalg.partitions import number_by_size
+from rmtlearn._core.prepare.rows import distinct_rows
+from rmtlearn._core.reporting.messages import caution, narrated, progress
+from rmtlearn._core.reporting.summary import Summary, format_p_value
 from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn._core.validation import as_generator, check_count, check_fraction, check_matrix
 from rmtlearn.cluster._adaptive.coordinates import MIN_ANGULAR_FEATURES, WorkingForm
 from rmtlearn.cluster._adaptive.null_test import MIN_TESTABLE_ROWS, gaussian_p_value
 from rmtlearn.cluster._adaptive.profiles import markers, profile

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.neighbors import squared_distances
-from rmtlearn._core.partitions import k_means, one_hot
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.linalg.partitions import k_means, one_hot
 from rmtlearn._core.typing import Array
 from rmtlearn.cluster._adaptive.graph import laplacian_eigenpairs
 

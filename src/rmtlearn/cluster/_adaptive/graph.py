@@ -5,9 +5,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.neighbors import nearest_neighbors
-from rmtlearn._core.partitions import number_by_size, one_hot
+from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.linalg.neighbors import nearest_neighbors
+from rmtlearn._core.linalg.partitions import number_by_size, one_hot
 from rmtlearn._core.typing import Array, Matrix
 
 MEAN_DEGREE = 2.0

@@ -10,8 +10,8 @@ from itertools import islice
 import numpy as np
 from scipy import linalg, special
 
-from rmtlearn._core.neighbors import nearest_neighbors
-from rmtlearn._core.rows import unit_rows
+from rmtlearn._core.linalg.neighbors import nearest_neighbors
+from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.coordinates import MIN_ANGULAR_FEATURES, Principal
 from rmtlearn.cluster._adaptive.gap import gaps

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.partitions import one_hot
+from rmtlearn._core.linalg.partitions import one_hot
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.coordinates import centered, column_means
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.rows import squared_norms, unit_rows
+from rmtlearn._core.prepare.rows import squared_norms, unit_rows
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.channels import Channels, admit_channels, is_symmetric
 from rmtlearn.cluster._adaptive.coordinates import (

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rmtlearn._core.summary import Listing, Summary, count_of, format_p_value
-from rmtlearn._core.validation import feature_names
+from rmtlearn._core.data.validation import feature_names
+from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_p_value
 from rmtlearn.cluster._cut import UNSTABLE
 
 _SIGNALS = {

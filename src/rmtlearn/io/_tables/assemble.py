@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rmtlearn._core.blocks import is_lazy
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.data.blocks import is_lazy
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.io._labels import as_labels, read_labels, read_numeric_labels
 from rmtlearn.io._names import is_unnamed, listed, quoted

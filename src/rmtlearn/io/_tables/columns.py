@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rmtlearn._core.blocks import dense, gather
+from rmtlearn._core.data.blocks import dense, gather
 from rmtlearn._core.typing import Array
 from rmtlearn.io._names import is_id_name, is_label_name, is_unnamed, matching_columns, quoted
 from rmtlearn.io._numbers import ANY_NUMBER, NUMBER, WORD, parse_text

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rmtlearn._core.blocks import dense, gather
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.blocks import dense, gather
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.io._names import quoted
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rmtlearn._core.blocks import dense, gather, is_lazy
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.data.blocks import dense, gather, is_lazy
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.io._names import listed
 from rmtlearn.io._tables.table import Table

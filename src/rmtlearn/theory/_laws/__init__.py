@@ -1,9 +1,9 @@
 """The limit laws of eigenvalues, as SciPy-style distributions."""
 
-from rmtlearn.theory._laws._generalized import generalized_marchenko_pastur
-from rmtlearn.theory._laws._marchenko_pastur import marchenko_pastur
-from rmtlearn.theory._laws._tracy_widom import tracy_widom
-from rmtlearn.theory._laws._wigner import circular_law, semicircle
+from rmtlearn.theory._laws.generalized import generalized_marchenko_pastur
+from rmtlearn.theory._laws.marchenko_pastur import marchenko_pastur
+from rmtlearn.theory._laws.tracy_widom import tracy_widom
+from rmtlearn.theory._laws.wigner import circular_law, semicircle
 
 __all__ = [
     "circular_law",

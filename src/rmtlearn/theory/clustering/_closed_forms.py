@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rmtlearn._core.kernel_functions import KernelFunction, gaussian
-from rmtlearn._core.mixture import Mixture
+from rmtlearn._core.models.kernel_functions import KernelFunction, gaussian
+from rmtlearn._core.models.mixture import Mixture
 from rmtlearn._core.typing import Array
 from rmtlearn.theory.clustering._model import mean_offsets, shape_products, trace_offsets
 from rmtlearn.theory.clustering._spikes import Spike, make_spike, noisy_channel_weights

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from rmtlearn._core.eigen import top_eigenpairs
-from rmtlearn._core.kernel_functions import KernelFunction, gaussian
-from rmtlearn._core.mixture import Covariances, Mixture
+from rmtlearn._core.data.validation import as_generator, check_count
+from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.models.kernel_functions import KernelFunction, gaussian
+from rmtlearn._core.models.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array, Seed
-from rmtlearn._core.validation import as_generator, check_count
 from rmtlearn.theory.clustering._laplacian import laplacian
 
 # Eigenvalues closer than this share of their size swap and mix from one draw to the next.

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.activations import ActivationLike, get_activation
-from rmtlearn._core.kernel_functions import KernelFunction, evaluate, expand
-from rmtlearn._core.mixture import Covariances, Mixture
-from rmtlearn._core.ridge import center_kernel
+from rmtlearn._core.data.validation import check_positive
+from rmtlearn._core.models.activations import ActivationLike, get_activation
+from rmtlearn._core.models.kernel_functions import KernelFunction, evaluate, expand
+from rmtlearn._core.models.mixture import Covariances, Mixture
+from rmtlearn._core.ridge.path import center_kernel
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_positive
 from rmtlearn.theory.clustering._model import noise_of, trace_offsets
 
 # Coefficients below this are the rounding error of a central difference.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.kernel_functions import KernelFunction, evaluate, expand, gaussian
-from rmtlearn._core.laplacians import without_trivial_vector
-from rmtlearn._core.mixture import Covariances, Mixture
-from rmtlearn._core.neighbors import squared_distances
+from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.models.kernel_functions import KernelFunction, evaluate, expand, gaussian
+from rmtlearn._core.models.laplacians import without_trivial_vector
+from rmtlearn._core.models.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array
 from rmtlearn.theory.clustering._model import mean_offsets, noise_of, shape_products, trace_offsets
 

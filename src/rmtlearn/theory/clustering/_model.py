@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rmtlearn._core.mixture import Mixture
+from rmtlearn._core.models.mixture import Mixture
 from rmtlearn._core.typing import Array
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmtlearn._core.mixture import Mixture
+from rmtlearn._core.models.mixture import Mixture
 from rmtlearn._core.typing import Array
 from rmtlearn.theory.clustering._model import mean_offsets
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from rmtlearn._core.kernel_functions import KernelFunction, gaussian
-from rmtlearn._core.mixture import Covariances, Mixture
-from rmtlearn._core.solvers import find_root
+from rmtlearn._core.linalg.solvers import find_root
+from rmtlearn._core.models.kernel_functions import KernelFunction, gaussian
+from rmtlearn._core.models.mixture import Covariances, Mixture
 from rmtlearn._core.typing import Array
 from rmtlearn.theory.clustering._laplacian import ChannelWeights, channel_weights
 from rmtlearn.theory.clustering._model import mean_offsets, shape_products, trace_offsets

@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy import linalg
 
+from rmtlearn._core.data.validation import check_count
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_count
 from rmtlearn.theory.echo_state._noisy_network import NoisyNetwork, impulse_response, stable
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, special
 
+from rmtlearn._core.data.validation import check_count, check_fraction
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_count, check_fraction
 from rmtlearn.theory.echo_state._noisy_network import impulse_response, stable
 
 

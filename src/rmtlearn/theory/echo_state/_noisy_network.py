@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.solvers import fixed_point
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.linalg.solvers import fixed_point
 from rmtlearn._core.typing import Array
 
 # Responses and covariances below this share of their start are dropped.

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rmtlearn._core.losses import Loss, get_loss
-from rmtlearn._core.mixture import Mixture
-from rmtlearn._core.solvers import fixed_point
+from rmtlearn._core.data.validation import check_count, check_non_negative
+from rmtlearn._core.linalg.solvers import fixed_point
+from rmtlearn._core.models.losses import Loss, get_loss
+from rmtlearn._core.models.mixture import Mixture
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_count, check_non_negative
 from rmtlearn.theory.erm._limits import separability_threshold
 
 # An even grid for Gaussian means: Gauss–Hermite rules converge badly on the kinks of the hinge.

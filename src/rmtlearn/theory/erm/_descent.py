@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
+from rmtlearn._core.data.validation import check_non_negative, check_positive
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_non_negative, check_positive
 
 # Midpoints in the angle a of x = 1 + ratio + 2√ratio·cos a, which smooths the bulk's two edges.
 _ANGLES = (np.arange(2000) + 0.5) * np.pi / 2000

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from rmtlearn._core.solvers import find_root, fixed_point
+from rmtlearn._core.data.validation import check_fraction, check_positive
+from rmtlearn._core.linalg.solvers import find_root, fixed_point
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_fraction, check_positive
 
 # Equally likely values that stand for a distribution.
 _LEVELS = (np.arange(4000) + 0.5) / 4000

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import optimize, stats
 
-from rmtlearn._core.validation import check_fraction, check_non_negative, check_positive
+from rmtlearn._core.data.validation import check_fraction, check_non_negative, check_positive
 
 
 def least_squares_error(ratio: float, snr: float) -> float:

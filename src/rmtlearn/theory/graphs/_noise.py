@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.solvers import find_root
+from rmtlearn._core.data.validation import check_unit_interval
+from rmtlearn._core.linalg.solvers import find_root
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_unit_interval
 
 # A law with more values is binned, which moves the results by about one part in 10⁴.
 _MAX_VALUES = 200

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from rmtlearn._core.activations import ActivationLike, get_activation, quadratic
-from rmtlearn._core.memory import require_memory
-from rmtlearn._core.rows import squared_norms
+from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.models.activations import ActivationLike, get_activation, quadratic
+from rmtlearn._core.prepare.rows import squared_norms
 from rmtlearn._core.typing import Array
 
 

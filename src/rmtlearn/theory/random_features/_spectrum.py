@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.solvers import find_root, fixed_point
+from rmtlearn._core.data.validation import check_count, check_positive
+from rmtlearn._core.linalg.solvers import find_root, fixed_point
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_count, check_positive
 from rmtlearn.theory.random_features._kernels import checked_kernel
 
 # Newton's method follows the root from far above the real axis down to it, in this many stages.

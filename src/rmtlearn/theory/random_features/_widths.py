@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from rmtlearn._core.calibration import without_mean_shift
-from rmtlearn._core.ridge import RidgePath
-from rmtlearn._core.targets import check_targets, encode_groups
+from rmtlearn._core.assess.calibration import without_mean_shift
+from rmtlearn._core.data.targets import check_targets, encode_groups
+from rmtlearn._core.data.validation import check_positive
+from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_positive
 from rmtlearn.theory.random_features._kernels import checked_kernel
 from rmtlearn.theory.random_features._spectrum import effective_ridge
 

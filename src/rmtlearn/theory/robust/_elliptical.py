@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.solvers import find_root, fixed_point
+from rmtlearn._core.data.validation import check_count, check_positive
+from rmtlearn._core.linalg.solvers import find_root, fixed_point
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_count, check_positive
 from rmtlearn.theory.robust._weights import WeightFunction
 
 # The search for γ spans this many powers of e on each side of 1/median(τ).

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 
-from rmtlearn._core.solvers import fixed_point
+from rmtlearn._core.data.validation import check_count, check_fraction
+from rmtlearn._core.linalg.solvers import fixed_point
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_count, check_fraction
 from rmtlearn.theory.robust._weights import WeightFunction
 
 _NAME = "The weight of the outliers"

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rmtlearn._core.solvers import find_root
-from rmtlearn._core.validation import check_choice, check_fraction, check_positive
+from rmtlearn._core.data.validation import check_choice, check_fraction, check_positive
+from rmtlearn._core.linalg.solvers import find_root
 from rmtlearn.theory.robust._elliptical import checked_values
 
 _BRACKET = (1e-12, 1e12)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rmtlearn._core.data.validation import check_choice, check_fraction, check_positive
 from rmtlearn._core.typing import Array
-from rmtlearn._core.validation import check_choice, check_fraction, check_positive
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array
 
 # Text is cut up a block at a time, so that the working copies stay small.

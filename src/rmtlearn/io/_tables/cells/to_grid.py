@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rmtlearn._core.summary import count_of
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.io._numbers import EMPTY, WORD, choose_decimal
 from rmtlearn.io._tables.cells.header import is_numeric_header

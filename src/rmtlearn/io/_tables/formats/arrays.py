@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
 
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Matrix
 from rmtlearn.io._extras import import_extra
 from rmtlearn.io._names import listed, quoted

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.io._extras import import_extra
 from rmtlearn.io._names import is_unnamed

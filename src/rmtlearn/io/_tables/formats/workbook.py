@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from rmtlearn._core.memory import require_memory
+from rmtlearn._core.data.memory import require_memory
 from rmtlearn.io._names import listed, matching_columns, quoted
 from rmtlearn.io._tables.cells.split import Block
 from rmtlearn.io._tables.cells.to_grid import grid_of_cells

@@ -1,0 +1,1 @@
+"""From left-out scores to probabilities, errors, intervals and tests."""

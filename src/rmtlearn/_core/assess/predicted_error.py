@@ -1,0 +1,120 @@
+"""The error to expect on new rows, with its interval, from predictions of rows left out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from rmtlearn._core.assess.calibration import Calibration, group_sums, imposed_doubt
+from rmtlearn._core.typing import Array
+
+_TAILS = np.array([0.025, 0.975])
+# Left-out predictions share nearly all their training rows, so their errors are not independent:
+# the mean of n of them varies like that of n / 1.5 separate trials.
+_DEPENDENCE = 1.5
+# A class's score grows a little less than in proportion to its rows, since they overlap.
+_SCORE_GROWTH = 0.8
+
+
+def row_weights(labels: Array, balanced: bool) -> Array:
+    """Weights that sum to 1: equal for every row, or, if `balanced`, for every class."""
+    weights = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(labels))
+    return weights / weights.sum()
+
+
+def error_rate(scores: Array, targets: Array, groups: Array | None, *, balanced: bool) -> float:
+    """The error rate of the full fit, from its left-out scores and the one-hot targets.
+
+    A left-out row meets its own class short of a member, and the others whole. With few rows a
+    class that alone can double the error, so the score is first scaled back up. The result is the
+    mean of two estimates, which is steadier than either: the count of mistakes, and the doubt that
+    the probabilities admit.
+    """
+    labels, lost = targets.argmax(axis=1), group_sums(targets, groups)
+    shortfall = lost / np.maximum(targets.sum(axis=0) - lost, 1)
+    scores = (scores - scores.mean(axis=0)) * (1 + _SCORE_GROWTH * np.minimum(shortfall, 1))
+    probabilities = Calibration.of(scores, labels, balanced=balanced).probabilities(scores)
+    weights = row_weights(labels, balanced)
+    counted = weights @ (probabilities.argmax(axis=1) != labels)
+    admitted = weights @ (1 - probabilities.max(axis=1) - imposed_doubt(labels, targets.shape[1]))
+    return float(counted + max(admitted, 0)) / 2
+
+
+def rate_interval(
+    rate: float, wrong: Array, weights: Array, groups: Array | None = None
+) -> tuple[float, float]:
+    """Agresti and Coull's 95% interval, spanning both `rate` and the plain count of mistakes.
+
+    Mistakes that cluster in groups count as fewer trials.
+    """
+    trials, counted = 1 / (weights @ weights), weights @ wrong
+    quantile = special.ndtri(_TAILS[1])
+    if groups is not None:
+        variance = _variance_of_mean(wrong, weights, groups)
+        by_group = 1 / np.square(np.bincount(groups, weights)).sum()
+        mixed = wrong.any() and not wrong.all() and variance
+        trials = np.clip(counted * (1 - counted) / variance if mixed else 0, by_group, trials)
+        quantile = special.stdtrit(max(by_group - 1, 1), _TAILS[1])  # that variance is estimated
+    pull = quantile**2 * _DEPENDENCE / trials
+    centers = (np.sort([rate, counted]) + pull / 2) / (1 + pull)
+    halves = np.sqrt(centers * (1 - centers) * pull / (1 + pull))
+    return float(max(centers[0] - halves[0], 0)), float(min(centers[1] + halves[1], 1))
+
+
+def mean_loss_interval(
+    mean: float, losses: Array, groups: Array | None = None
+) -> tuple[float, float]:
+    """A 95% interval for the mean of skewed, positive losses, from a matching chi-squared law."""
+    weights = np.full(len(losses), 1 / len(losses))
+    variance = _variance_of_mean(losses / (losses.mean() or 1), weights, groups)
+    if not variance:
+        return mean, mean
+    freedom = max(2 / (_DEPENDENCE * variance), 1)
+    low, high = mean * freedom / special.chdtri(freedom, _TAILS)
+    return float(low), float(high)
+
+
+def cost_of_choosing(
+    rivals: Sequence[Array], targets: Array, weights: Array, groups: Array | None, *, classes: bool
+) -> float:
+    """How much the best of many settings flatters its own left-out error.
+
+    `rivals` holds each setting's left-out scores. Every row (or group) is judged by the setting
+    that the other rows would choose; the cost is what that loses against the overall winner.
+    """
+    if len(rivals) < 2:
+        return 0.0
+    judged = [(_judge_scores if classes else _judge_values)(rival, targets) for rival in rivals]
+    losses, errors = np.array(judged).transpose(1, 0, 2)
+    own = (
+        losses if groups is None else np.array([np.bincount(groups, row)[groups] for row in losses])
+    )
+    totals = losses.sum(axis=1)
+    chosen = np.argmin(totals[:, None] - own, axis=0)
+    nested = errors[chosen, np.arange(len(targets))]
+    return max(float(weights @ (nested - errors[totals.argmin()])), 0.0)
+
+
+def residual_bound(residuals: Array, level: float) -> Array:
+    """For each output, the size that a new residual stays within with probability `level`."""
+    rank = min(int(np.ceil(level * (len(residuals) + 1))), len(residuals))
+    return np.sort(np.abs(residuals), axis=0)[rank - 1]
+
+
+def _judge_values(predictions: Array, targets: Array) -> tuple[Array, Array]:
+    losses = np.square(targets - predictions).mean(axis=1)
+    return losses, losses
+
+
+def _judge_scores(scores: Array, targets: Array) -> tuple[Array, Array]:
+    """Each row's squared loss and mistake, once the scores are scaled to fit the targets."""
+    centered = scores - scores.mean(axis=0)
+    slope = max(np.vdot(centered, targets), 0) / (np.vdot(centered, centered) or 1)
+    fitted = targets.mean(axis=0) + slope * centered
+    return np.square(targets - fitted).sum(axis=1), fitted.argmax(axis=1) != targets.argmax(axis=1)
+
+
+def _variance_of_mean(values: Array, weights: Array, groups: Array | None) -> float:
+    deviations = weights * (values - weights @ values)
+    totals = deviations if groups is None else np.bincount(groups, deviations)
+    return float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)

@@ -1,0 +1,1 @@
+"""Checked input, read by blocks: arrays, sparse matrices, memory maps and Dask."""

@@ -1,0 +1,117 @@
+"""Checks of what users pass in, with errors that name the cause."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rmtlearn._core.data.blocks import dense, is_lazy, with_known_shape
+from rmtlearn._core.typing import Array, Matrix, Seed
+
+
+def check_matrix(
+    estimator: BaseEstimator,
+    X: Matrix,
+    *,
+    fitting: bool,
+    min_rows: int = 1,
+    sparse: bool = False,
+    lazy: bool = False,
+) -> Matrix:
+    """Return X as a finite numeric matrix, and record or compare its feature names.
+
+    The type of the cells is kept, so nothing is copied and a memory map stays on disk. Sparse
+    input becomes CSR. With `lazy`, a Dask array stays one, and is checked as its chunks are read.
+    """
+    if not fitting:
+        check_is_fitted(estimator)
+    if is_lazy(X):
+        if not lazy:
+            raise TypeError(
+                f"{type(estimator).__name__} needs all rows in memory; call X.compute() first."
+            )
+        X = _checked_lazily(X, min_rows, fitting)
+        return validate_data(estimator, X, reset=fitting, skip_check_array=True)
+    return validate_data(
+        estimator,
+        X,
+        reset=fitting,
+        accept_sparse="csr" if sparse else False,
+        ensure_min_samples=min_rows,
+    )
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Refuse a setting that is not one of `choices`."""
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_count(name: str, value: Any, *, minimum: int = 1, auto: bool = False) -> None:
+    """Refuse a setting that is not a whole number of at least `minimum`, or "auto" if allowed."""
+    valid = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= minimum
+    _require(valid, name, value, f"a whole number of at least {minimum}", auto)
+
+
+def check_positive(name: str, value: Any, *, auto: bool = False) -> None:
+    """Refuse a setting that is not a finite number above 0, or "auto" if allowed."""
+    valid = isinstance(value, Real) and 0 < float(value) < np.inf
+    _require(valid, name, value, "a positive number", auto)
+
+
+def check_non_negative(name: str, value: Any) -> None:
+    """Refuse a setting that is not a finite number of at least 0."""
+    valid = isinstance(value, Real) and 0 <= float(value) < np.inf
+    _require(valid, name, value, "a number of at least 0", auto=False)
+
+
+def check_fraction(name: str, value: Any) -> None:
+    """Refuse a setting that is not strictly between 0 and 1."""
+    valid = isinstance(value, Real) and 0 < float(value) < 1
+    _require(valid, name, value, "a number between 0 and 1", auto=False)
+
+
+def check_unit_interval(name: str, value: Any, *, auto: bool = False) -> None:
+    """Refuse a setting that is not from 0 to 1, ends included, or "auto" if allowed."""
+    valid = isinstance(value, Real) and 0 <= float(value) <= 1
+    _require(valid, name, value, "a number from 0 to 1", auto)
+
+
+def as_generator(random_state: Seed) -> np.random.Generator:
+    """Turn anything that scikit-learn or NumPy takes as a seed into a generator."""
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31 - 1))
+    return np.random.default_rng(random_state)
+
+
+def feature_names(estimator: BaseEstimator) -> Array:
+    """The names of the columns seen in `fit`, or x0, x1, … if they had none."""
+    if hasattr(estimator, "feature_names_in_"):
+        return estimator.feature_names_in_
+    return np.array([f"x{column}" for column in range(estimator.n_features_in_)], dtype=object)
+
+
+def _require(valid: bool, name: str, value: Any, expected: str, auto: bool) -> None:
+    if not valid and not (auto and isinstance(value, str) and value == "auto"):
+        otherwise = ' or "auto"' if auto else ""
+        raise ValueError(f"{name} must be {expected}{otherwise}; got {value!r}.")
+
+
+def _checked_lazily(X: Matrix, min_rows: int, fitting: bool) -> Matrix:
+    if X.ndim != 2 or X.dtype.kind not in "biuf":
+        raise ValueError(f"X must be a matrix of real numbers; got {X.ndim} axes of {X.dtype}.")
+    if fitting or np.isnan(X.shape[1]):  # a lazy result need not know how many rows it has
+        X = with_known_shape(X)
+    if X.shape[0] < min_rows:
+        raise ValueError(f"X has {X.shape[0]} sample(s); at least {min_rows} are needed.")
+    return X.map_blocks(_finite, meta=np.empty((0, 0), X.dtype))
+
+
+def _finite(chunk: Matrix) -> Array:
+    chunk = dense(chunk, chunk.dtype)
+    if not np.isfinite(chunk).all():
+        raise ValueError("Input X contains NaN or infinity.")
+    return chunk

@@ -1,0 +1,1 @@
+"""Eigenpairs, the noise edge, neighbors, Nyström features and solvers."""

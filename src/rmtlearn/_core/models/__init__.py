@@ -1,0 +1,1 @@
+"""What the theory and the estimators share."""

@@ -1,0 +1,1 @@
+"""What a fit says: its summary, cautions and progress."""

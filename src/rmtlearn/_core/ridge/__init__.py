@@ -1,0 +1,1 @@
+"""Ridge regression along a path, with exact leave-out: primal, dual and streamed."""

@@ -1,0 +1,58 @@
+"""Compare and average models by their out-of-fold residuals."""
+
+import numpy as np
+from scipy import optimize
+
+from rmtlearn._core.typing import Array
+from rmtlearn.neural_network._echo_state.readout import mean_square
+
+# Squared errors below this share of the variance are rounding, and count as equal.
+NEGLIGIBLE = 1e-14
+# The curve, the ridge and the blend are chosen on all folds. On noise, that flatters the
+# out-of-fold error about as much as fitting this many coefficients would.
+_TUNED_SETTINGS = 2
+# A target with fewer independent steps cannot be told from a random walk (Dickey and Fuller's 5%
+# point). Spurious fits to such a target gain about as much as this many coefficients.
+_WANDERING_STEPS, _SPURIOUS_SETTINGS = 14, 10
+# However correlated the residuals, a model with a quarter of the error is the better one.
+_MOST_FLATTERY = 2.0
+
+
+def unflattered(residuals: Array, targets: Array | None = None) -> Array:
+    """Residuals enlarged by what tuning on these same steps is likely to have shaved off."""
+    wandering = targets is not None and _independent_steps(targets) < _WANDERING_STEPS
+    settings = np.where(wandering, _SPURIOUS_SETTINGS, _TUNED_SETTINGS)
+    return residuals * np.minimum(1 + settings / _independent_steps(residuals), _MOST_FLATTERY)
+
+
+def error_ratio(residuals: Array, others: Array) -> float:
+    """The mean squared error of one model over another's, as a geometric mean over the outputs."""
+    ratios = (mean_square(residuals) + NEGLIGIBLE) / (mean_square(others) + NEGLIGIBLE)
+    return float(np.exp(np.log(ratios).mean()))
+
+
+def blend_weights(residuals: list[Array]) -> Array:
+    """For each output, the weighted average of models that errs least: (n_models, n_outputs)."""
+    outputs = range(residuals[0].shape[1])
+    return np.transpose([_best_average([each[:, j] for each in residuals]) for j in outputs])
+
+
+def blended(weights: Array, residuals: list[Array]) -> Array:
+    return np.asarray(sum(map(np.multiply, weights, residuals)))
+
+
+def _best_average(residuals: list[Array]) -> Array:
+    columns = np.column_stack(residuals)
+    norms = np.linalg.norm(columns, axis=0)
+    if len(norms) == 1 or norms.min() == 0:
+        return np.eye(len(norms))[norms.argmin()]
+    # The extra row asks for a sum of 1. Missing that sum only scales the solution.
+    system = np.vstack([columns / norms, norms.min() / norms])
+    weights = optimize.nnls(system, np.eye(1, len(system), len(columns))[0])[0] / norms
+    return weights / weights.sum()
+
+
+def _independent_steps(values: Array) -> Array:
+    """N (1 − ρ) for each column, where ρ is its correlation from one step to the next."""
+    change = mean_square(np.diff(values, axis=0)) / 2 + NEGLIGIBLE
+    return len(values) * np.minimum(change / (values.var(axis=0) + NEGLIGIBLE), 1)

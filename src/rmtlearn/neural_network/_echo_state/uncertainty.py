@@ -1,0 +1,102 @@
+"""Tests and intervals from out-of-fold residuals, which are correlated in time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, signal, stats
+
+from rmtlearn._core.assess.predicted_error import mean_loss_interval
+from rmtlearn._core.typing import Array
+from rmtlearn.neural_network._echo_state.blend import NEGLIGIBLE, unflattered
+from rmtlearn.neural_network._echo_state.readout import runs
+
+# Means over runs of steps are nearly independent even when single steps are not.
+_N_BATCHES = 10
+# The width of an interval may follow how rough the last 10 or so steps were, or the last 50.
+_ROUGHNESS_SPANS = (10, 50)
+# However calm the recent past, an interval keeps this share of its average width.
+_LEAST_WIDTH = 0.2
+# Once outcomes are known, the width also follows the scores of about this many steps: enough to
+# fix it within 5%. One wild score counts for no more than this.
+DRIFT_SPAN, _WILD_SCORE = 100, 10
+
+
+def p_value_of_gain(residuals: Array, others: Array) -> float:
+    """Test, over batches of steps, that `residuals` are no smaller than `others`."""
+    errors, rivals = _batch_errors(unflattered(residuals)), _batch_errors(others)
+    # The logarithm tames a wild batch. The offset keeps quiet ones from outvoting the rest.
+    offset = rivals.mean() + NEGLIGIBLE
+    gains = np.log((rivals + offset) / (errors + offset))
+    if gains.mean() <= 0:
+        return 1.0
+    return float(stats.t.sf(gains.mean() / max(stats.sem(gains), 1e-12), len(gains) - 1))
+
+
+def error_interval(residuals: Array) -> tuple[float, float]:
+    """A 95% interval for the mean squared error, from its spread between batches of steps."""
+    losses = np.mean(residuals**2, axis=1)
+    batches = np.arange(len(losses)) * min(_N_BATCHES, len(losses)) // len(losses)
+    return mean_loss_interval(float(losses.mean()), losses, batches)
+
+
+def roughness(inputs: Array, count: int) -> Array:
+    """Fading means of each input's absolute change at the last steps: (count, n_inputs, spans)."""
+    changes = np.abs(np.diff(inputs, axis=0, prepend=inputs[:1]))
+    means = []
+    for span in _ROUGHNESS_SPANS:
+        fading = [1, 1 / span - 1]
+        total = signal.lfilter([1], fading, changes, axis=0)[-count:]
+        means.append(total / signal.lfilter([1], fading, np.ones(len(inputs)))[-count:, None])
+    return np.stack(means, axis=-1)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The errors of one output: a size that follows the level and the roughness, times a score.
+
+    `scores` are the out-of-fold residuals over their sizes. Their quantiles give the intervals.
+    """
+
+    extent: tuple[float, float]
+    coefficients: Array
+    least_size: float
+    scores: Array
+
+    @classmethod
+    def fit(cls, outputs: Array, rough: Array, residuals: Array) -> "Band":
+        extent, errors = (outputs.min(), outputs.max()), np.abs(residuals)
+        drivers = _drivers(outputs, rough, extent)
+        least = max(_LEAST_WIDTH * errors.mean(), NEGLIGIBLE)
+        sizes = np.ones_like(errors)
+        for _ in range(2):  # the second pass gives calm steps the weight that they deserve
+            coefficients = optimize.nnls(drivers / sizes[:, None], errors / sizes)[0]
+            sizes = np.maximum(drivers @ coefficients, least)
+        return cls(extent, coefficients, least, residuals / sizes)
+
+    def sizes(self, outputs: Array, rough: Array) -> Array:
+        drivers = _drivers(outputs, rough, self.extent)
+        return np.maximum(drivers @ self.coefficients, self.least_size)
+
+    def ends(self, level: float) -> tuple[float, float]:
+        """The scores at which an interval begins and ends. It always holds the prediction."""
+        # These quantiles cover a new score with the stated probability at any sample size.
+        low, high = np.quantile(self.scores, [(1 - level) / 2, (1 + level) / 2], method="weibull")
+        return min(low, 0), max(high, 0)
+
+    def drift(self, scores: Array) -> Array:
+        """How large new scores have lately been against the old: at first 1, then after each."""
+        usual = max(np.abs(self.scores).clip(max=_WILD_SCORE).mean(), _LEAST_WIDTH)
+        ratios, kept = np.abs(scores).clip(max=_WILD_SCORE) / usual, 1 - 1 / DRIFT_SPAN
+        means, _ = signal.lfilter([1 - kept], [1, -kept], np.r_[1, ratios], zi=[kept])
+        return means
+
+
+def _drivers(outputs: Array, rough: Array, extent: tuple[float, float]) -> Array:
+    """Non-negative things that an error may grow with."""
+    high, low = np.maximum(outputs - extent[0], 0), np.maximum(extent[1] - outputs, 0)
+    return np.column_stack([np.ones(len(outputs)), high, low, rough])
+
+
+def _batch_errors(residuals: Array) -> Array:
+    batches = runs(len(residuals), min(_N_BATCHES, len(residuals)))
+    return np.array([np.mean(residuals[batch] ** 2) for batch in batches])
