@@ -7,7 +7,7 @@ import numpy as np
 
 from rmtlearn._core.models.graph import Graph
 from rmtlearn._core.typing import Array
-from rmtlearn.io._graphs import _formats as formats
+from rmtlearn.io._graphs import formats
 from rmtlearn.io._graphs.edge_layout import EdgeListOptions
 from rmtlearn.io._graphs.edge_list import parse_edge_list
 from rmtlearn.io._graphs.edges import Edges
