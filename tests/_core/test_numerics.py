@@ -37,6 +37,16 @@ def test_a_few_eigenpairs_are_the_first_of_all(rng):
         assert_allclose(few, every[..., :3], atol=1e-10)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_tied_eigenvalues_give_as_many_eigenpairs_as_were_asked_for(dtype):
+    for size in range(20, 130, 7):
+        matrix = (np.eye(size) - 1 / size).astype(dtype)
+        for count in (1, 2, 3):
+            values, vectors = top_eigenpairs(matrix, count)
+            assert_allclose(values, np.ones(count), atol=1e-5)
+            assert_allclose(vectors.T @ matrix @ vectors, np.eye(count), atol=1e-5)
+
+
 def test_spikes_are_counted_at_the_level_asked_for(rng):
     def count(data):
         values = np.linalg.svd(data, compute_uv=False) ** 2

@@ -19,10 +19,12 @@ def top_eigenpairs(symmetric: Array, count: int | None = None) -> tuple[Array, A
     """
     size = len(symmetric)
     count = size if count is None else min(count, size)
-    if 0 < count < _PARTIAL_SOLVE_SHARE * size:
+    is_partial = 0 < count < _PARTIAL_SOLVE_SHARE * size
+    if is_partial:
         wanted = (size - count, size - 1)
         values, vectors = linalg.eigh(symmetric, subset_by_index=wanted, check_finite=False)
-    else:
+    # Bisection returns too few eigenvalues when the range starts inside a run of equal ones.
+    if not is_partial or len(values) < count:
         values, vectors = linalg.eigh(symmetric, driver="evd", check_finite=False)
     values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
     largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
