@@ -4,11 +4,13 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from rmtlearn._core.linalg.nystrom import Nystrom, gaussian_kernel
-from rmtlearn._core.ridge.path import RidgePath, RidgeSystem
+from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.ridge.streamed import StreamedRidge, joint_moments
+from rmtlearn._core.ridge.system import FeatureSystem, RidgeSystem
 
 N, ALPHA = 24, 0.7
 GROUPINGS = {"rows": None, "groups": np.random.default_rng(1).permutation([0] * 12 + [1, 2, 3] * 4)}
+WEIGHTINGS = {"even": None, "uneven": np.geomspace(0.01, 30, N)}
 
 
 def problem(p):
@@ -26,37 +28,42 @@ def refitted_residuals(X, Y, groups, alpha=ALPHA, weights=None):
     return residuals
 
 
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
 @pytest.mark.parametrize("grouping", GROUPINGS)
 @pytest.mark.parametrize("p", [5, N - 1, 60])
-def test_every_form_matches_refitting(p, grouping):
-    (X, Y), groups = problem(p), GROUPINGS[grouping]
-    streamed = StreamedRidge.of(joint_moments(np.asarray, X, Y), 2)
-    expected = refitted_residuals(X, Y, groups)
-    for found in [
-        RidgePath.of_features(X).loo_residuals(Y, ALPHA, groups),
-        RidgePath.of_kernel(X @ X.T).loo_residuals(Y, [9.0, ALPHA], groups)[1],
-        RidgeSystem.of(X @ X.T, ALPHA).loo_residuals(Y, groups),
-        streamed.loo_residuals(X, Y, ALPHA, groups),
-    ]:
+def test_every_form_matches_refitting(p, grouping, weighting):
+    (X, Y), groups, weights = problem(p), GROUPINGS[grouping], WEIGHTINGS[weighting]
+    streamed = StreamedRidge.of(joint_moments(np.asarray, X, Y, weights), 2)
+    ridges = ALPHA if weights is None else ALPHA / weights
+    forms = [
+        RidgePath.of_features(X, weights).loo_residuals(Y, ALPHA, groups),
+        RidgePath.of_kernel(X @ X.T, weights).loo_residuals(Y, [9.0, ALPHA], groups)[1],
+        RidgeSystem.of(X @ X.T, ridges).loo_residuals(Y, groups),
+        streamed.loo_residuals(X, Y, ALPHA, groups, weights),
+    ]
+    if groups is None:
+        forms.append(FeatureSystem(X.copy(), ALPHA, weights).loo_residuals(Y))
+    expected = refitted_residuals(X, Y, groups, weights=weights)
+    for found in forms:
         assert_allclose(found, expected, atol=1e-8)
 
 
+@pytest.mark.parametrize("weighting", WEIGHTINGS)
 @pytest.mark.parametrize("p", [5, 60])
-def test_every_form_gives_the_ridge_coefficients(p):
-    X, Y = problem(p)
-    expected = Ridge(ALPHA).fit(X, Y)
-    dual, intercept = RidgeSystem.of(X @ X.T, ALPHA).solve(Y)
-    coef, streamed_intercept = StreamedRidge.of(joint_moments(np.asarray, X, Y), 2).solve(ALPHA)
-    for found in [X.T @ dual, coef, X.T @ RidgePath.of_features(X).dual_coef(Y, ALPHA)]:
-        assert_allclose(found, expected.coef_.T, atol=1e-8)
-    assert_allclose([intercept, streamed_intercept], [expected.intercept_] * 2)
-
-
-def test_a_ridge_for_each_row_is_a_weighted_fit():
-    X, Y = problem(8)
-    weights = np.linspace(0.1, 3, N)
-    found = RidgeSystem.of(X @ X.T, ALPHA / weights).loo_residuals(Y)
-    assert_allclose(found, refitted_residuals(X, Y, None, weights=weights), atol=1e-8)
+def test_every_form_gives_the_ridge_coefficients(p, weighting):
+    (X, Y), weights = problem(p), WEIGHTINGS[weighting]
+    expected = Ridge(ALPHA).fit(X, Y, weights)
+    ridges = ALPHA if weights is None else ALPHA / weights
+    dual, intercept = RidgeSystem.of(X @ X.T, ridges).solve(Y)
+    for coef, found in [
+        (X.T @ dual, intercept),
+        StreamedRidge.of(joint_moments(np.asarray, X, Y, weights), 2).solve(ALPHA),
+        FeatureSystem(X.copy(), ALPHA, weights).solve(Y),
+    ]:
+        assert_allclose(coef, expected.coef_.T, atol=1e-8)
+        assert_allclose(found, expected.intercept_)
+    on_path = X.T @ RidgePath.of_features(X, weights).dual_coef(Y, ALPHA)
+    assert_allclose(on_path, expected.coef_.T, atol=1e-8)
 
 
 def test_a_tiny_ridge_keeps_its_digits():

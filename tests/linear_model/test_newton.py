@@ -5,9 +5,9 @@ import pytest
 from scipy import optimize, sparse
 
 from rmtlearn._core.models.losses import MARGIN_LOSSES, Huber
-from rmtlearn.linear_model._design import Columns, Design
+from rmtlearn._core.ridge.design import Columns, Design
+from rmtlearn._core.ridge.reweighted import FeatureSpace, IterativeSpace, KernelSpace
 from rmtlearn.linear_model._newton import Objective
-from rmtlearn.linear_model._spaces import FeatureSpace, IterativeSpace, KernelSpace
 
 LOSSES = [*MARGIN_LOSSES.values(), Huber(0.5)]
 N, P, ALPHA = 60, 40, 0.6

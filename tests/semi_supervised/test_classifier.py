@@ -12,11 +12,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
+from rmtlearn._core.ridge.system import FeatureSystem
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.semi_supervised import SemiSupervisedClassifier, _geometry
 from rmtlearn.semi_supervised._blend import Folds
 from rmtlearn.semi_supervised._labels import PartialLabels
-from rmtlearn.semi_supervised._smoother import FeatureSmoother
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 
@@ -237,8 +237,8 @@ def test_landmarks_stand_in_for_many_rows(digits, monkeypatch, wrap):
 def test_feature_smoother_equals_refits():
     rng = np.random.default_rng(0)
     features, targets = rng.standard_normal((20, 5)) + 3, rng.standard_normal((20, 2))
-    weights, intercepts = FeatureSmoother(features[1:].copy(), 2.0).solve(targets[1:])
-    residuals = FeatureSmoother(features.copy(), 2.0).loo_residuals(targets)
+    weights, intercepts = FeatureSystem(features[1:].copy(), 2.0).solve(targets[1:])
+    residuals = FeatureSystem(features.copy(), 2.0).loo_residuals(targets)
     np.testing.assert_allclose(residuals[0], targets[0] - features[0] @ weights - intercepts)
 
 

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import toeplitz
 
 from rmtlearn._core.linalg.neighbors import squared_distances
-from rmtlearn._core.ridge.path import RidgeSystem
+from rmtlearn._core.ridge.system import RidgeSystem
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.theory.svm import ScoreLaw, score_law
 

@@ -9,8 +9,8 @@ from rmtlearn._core.assess.supervised import SupervisedModel
 from rmtlearn._core.data.targets import caution_if_duplicates, encode_groups
 from rmtlearn._core.data.validation import check_positive, check_unit_interval, feature_names
 from rmtlearn._core.reporting.summary import Listing, format_value
+from rmtlearn._core.ridge.design import Columns
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.linear_model._design import Columns
 from rmtlearn.linear_model._search import Problem
 
 _LISTED_FEATURES = 10

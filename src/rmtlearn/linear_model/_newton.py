@@ -10,8 +10,8 @@ import numpy as np
 
 from rmtlearn._core.models.losses import Huber, Loss, Square
 from rmtlearn._core.reporting.messages import caution
+from rmtlearn._core.ridge.reweighted import NO_WEIGHT, Fit, Space
 from rmtlearn._core.typing import Array
-from rmtlearn.linear_model._spaces import NO_WEIGHT, Fit, Space
 
 _MAX_STEPS, _MAX_HALVINGS = 200, 40
 # Where a loss is straight, its working target lies this many units away, by the type of the floats.

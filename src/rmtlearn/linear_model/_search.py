@@ -12,11 +12,11 @@ from rmtlearn._core.data.blocks import sample_rows
 from rmtlearn._core.data.targets import sample_groups
 from rmtlearn._core.models.losses import Loss
 from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.design import Columns, Design
 from rmtlearn._core.ridge.path import RidgePath
+from rmtlearn._core.ridge.reweighted import Fit, Space, space_of
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.linear_model._design import Columns, Design
 from rmtlearn.linear_model._newton import Objective, stiffness
-from rmtlearn.linear_model._spaces import Fit, Space, space_of
 
 # Settings are compared on at most this many rows, and the labels tested on at most this many.
 _SEARCH_ROWS, _TESTED_ROWS = 3000, 1500

@@ -12,10 +12,9 @@ from rmtlearn._core.linalg.neighbors import squared_distances
 from rmtlearn._core.linalg.nystrom import Nystrom
 from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn._core.reporting.messages import progress
-from rmtlearn._core.ridge.path import RidgeSystem
+from rmtlearn._core.ridge.system import FeatureSystem, RidgeSystem
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._graph import angle_weights, neighbor_weights
-from rmtlearn.semi_supervised._smoother import FeatureSmoother
 from rmtlearn.semi_supervised._view import FEW_FEATURES
 
 # Past this many rows, the kernel is taken to some landmarks only.
@@ -43,7 +42,7 @@ class Geometry:
     points: Matrix
     typical_distance: float
     graph: sparse.csr_array
-    smoother: RidgeSystem | FeatureSmoother
+    smoother: RidgeSystem | FeatureSystem
     expand: Callable[[Matrix], Array]
 
     @classmethod
@@ -65,7 +64,7 @@ class Geometry:
             kernel = np.exp(np.multiply(distances, -nystrom.gamma, out=distances), out=distances)
             system = RidgeSystem.of(kernel, ridge, overwrite=True)
             return cls(rows, points, typical, graph, system, nystrom.columns)
-        smoother = FeatureSmoother(nystrom.features(rows), ridge)
+        smoother = FeatureSystem(nystrom.features(rows), ridge)
         return cls(rows, points, typical, graph, smoother, nystrom.features)
 
     @property

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
-from rmtlearn._core.ridge.path import RidgeSystem
+from rmtlearn._core.ridge.system import FeatureSystem, RidgeSystem
 from rmtlearn._core.typing import Array
-from rmtlearn.semi_supervised._smoother import FeatureSmoother
 
 # The spread of the logits: guesses are firm, but a doubtful row stays doubtful.
 _CONFIDENCE = 3
@@ -24,7 +23,7 @@ _SHARE_STEPS, _MIDPOINT_STEPS = 20, 3
 class SelfTraining:
     """The smoother, the one-hot label sets, and the class shares if they are known."""
 
-    smoother: RidgeSystem | FeatureSmoother
+    smoother: RidgeSystem | FeatureSystem
     one_hot: Array
     shares: Array | None
 

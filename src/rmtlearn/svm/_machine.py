@@ -12,8 +12,8 @@ from rmtlearn._core.data.targets import sample_groups
 from rmtlearn._core.linalg.nystrom import Nystrom, gaussian_kernel
 from rmtlearn._core.prepare.rows import squared_norms
 from rmtlearn._core.reporting.messages import progress
-from rmtlearn._core.ridge.path import RidgeSystem
 from rmtlearn._core.ridge.streamed import StreamedRidge, joint_moments
+from rmtlearn._core.ridge.system import RidgeSystem
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.svm._views import View
 

@@ -3,6 +3,7 @@
 import operator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,22 +16,27 @@ class Moments:
     """The count, mean and centered scatter Σ(x − mean)(x − mean)ᵀ of some rows, or its diagonal.
 
     Adding two gives the moments of all their rows (Chan, Golub and LeVeque, 1983). Each is centered
-    on its own mean, so the sum stays accurate when the mean dwarfs the spread.
+    on its own mean, so the sum stays accurate when the mean dwarfs the spread. With weights, the
+    count is their sum.
     """
 
-    count: int
+    count: Any
     mean: Array
     scatter: Array
 
     @classmethod
-    def of(cls, block: Matrix, *, diagonal: bool = False) -> "Moments":
+    def of(
+        cls, block: Matrix, weights: Array | None = None, *, diagonal: bool = False
+    ) -> "Moments":
         rows = dense(block)
         # Measuring from a row first makes the scatter of a constant column exactly zero.
         centered = rows - rows[0]
-        offset = centered.mean(axis=0)
+        offset = np.average(centered, axis=0, weights=weights)
         centered -= offset
+        if weights is not None:
+            centered *= np.sqrt(weights)[:, None]
         scatter = np.einsum("ij,ij->j", centered, centered) if diagonal else centered.T @ centered
-        return cls(len(rows), rows[0] + offset, scatter)
+        return cls(len(rows) if weights is None else weights.sum(), rows[0] + offset, scatter)
 
     def __add__(self, other: "Moments") -> "Moments":
         count = self.count + other.count

@@ -11,15 +11,21 @@ from scipy import linalg
 
 from rmtlearn._core.data.blocks import dense, reduce_rows
 from rmtlearn._core.data.moments import Moments
-from rmtlearn._core.ridge.path import leave_out
+from rmtlearn._core.ridge.leave_out import leave_out
 from rmtlearn._core.typing import Array, Matrix
 
 
 def joint_moments(
-    features: Callable[[Matrix], Array], X: Matrix, targets: Array, *, width: int = 0
+    features: Callable[[Matrix], Array],
+    X: Matrix,
+    targets: Array,
+    weights: Array | None = None,
+    *,
+    width: int = 0,
 ) -> Moments:
     """The moments of [features(X), targets] in one pass. `width` is the number of features."""
-    return reduce_rows(partial(_block_moments, features), operator.add, X, targets, width=width)
+    aligned = (targets,) if weights is None else (targets, weights)
+    return reduce_rows(partial(_block_moments, features), operator.add, X, *aligned, width=width)
 
 
 @dataclass(frozen=True)
@@ -63,19 +69,29 @@ class StreamedRidge:
         return n * left / (n - 1 - (self.eigenvalues / shifted).sum(axis=1)) ** 2
 
     def loo_residuals(
-        self, features: Array, targets: Array, alpha: float, groups: Array | None = None
+        self,
+        features: Array,
+        targets: Array,
+        alpha: float,
+        groups: Array | None = None,
+        weights: Array | None = None,
     ) -> Array:
         """Exact left-out residuals of some of the rows summed; pass each group whole."""
         coefficients, intercept = self.solve(alpha)
         whitened = (features - self.moments.mean[: len(self.axes)]) @ self.axes
         whitened /= np.sqrt(self.eigenvalues + alpha)
         hat_factor = np.column_stack([whitened, np.full(len(features), self.moments.count**-0.5)])
-        return leave_out(targets - features @ coefficients - intercept, hat_factor, groups)
+        roots = 1 if weights is None else np.sqrt(weights)[:, None]
+        hat_factor *= roots
+        residuals = roots * (targets - features @ coefficients - intercept)
+        return leave_out(residuals, hat_factor, groups) / roots
 
     def _projected(self) -> Array:
         width = len(self.axes)
         return self.axes.T @ self.moments.scatter[:width, width:]
 
 
-def _block_moments(features: Callable[[Matrix], Array], block: Matrix, targets: Array) -> Moments:
-    return Moments.of(np.hstack([dense(features(block)), targets]))
+def _block_moments(
+    features: Callable[[Matrix], Array], block: Matrix, targets: Array, weights: Array | None = None
+) -> Moments:
+    return Moments.of(np.hstack([dense(features(block)), targets]), weights)

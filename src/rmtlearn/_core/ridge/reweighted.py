@@ -1,4 +1,4 @@
-"""Weighted ridge regression with a free intercept, solved on whichever side is smaller.
+"""Ridge with new weights at every call, as Newton's method needs, on whichever side is smaller.
 
 Each space minimizes Σ weightᵢ·(targetᵢ − scoreᵢ)² + alpha·‖β‖² for targets (n, k), and predicts
 the `assessed` rows as if each, or its group, had been left out. `groups` describes those rows.
@@ -11,16 +11,16 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
 from rmtlearn._core.data.blocks import row_slices
-from rmtlearn._core.ridge.path import RidgeSystem, leave_out
+from rmtlearn._core.ridge.design import Design
+from rmtlearn._core.ridge.leave_out import leave_out
+from rmtlearn._core.ridge.system import RidgeSystem, factorize, whitened
+from rmtlearn._core.sizes import ENOUGH_ROWS
 from rmtlearn._core.typing import Array
-from rmtlearn.linear_model._design import Design
 
 # The smallest weight. Rows at it are skipped, which makes the squared hinge cheap.
 NO_WEIGHT = 1e-7
 # The largest matrices that are factorized. The second is rebuilt from the rows at every step.
-_MAX_KERNEL_ROWS, _MAX_FACTORizED_FEATURES = 6000, 3000
-# Enough rows to know an error rate within a point.
-_MAX_ASSESSED_ROWS = 10_000
+_MAX_KERNEL_ROWS, _MAX_FACTORIZED_FEATURES = 6000, 3000
 # Features are kept in memory up to this many cells.
 _MAX_KEPT_CELLS = 2**23
 _CG_TOLERANCE, _CG_STEPS = 1e-5, 1000
@@ -62,7 +62,7 @@ class KernelSpace:
         rows = _weighty(weights)
         band = self._kernel[rows]
         sides = np.column_stack([targets[rows], np.ones(len(rows))])
-        solved = _solve(_factorize(band.take(rows, axis=1), alpha / weights[rows]), sides)
+        solved = _solve(factorize(band.take(rows, axis=1), alpha / weights[rows]), sides)
         intercepts = solved[:, :-1].sum(axis=0) / solved[:, -1].sum()
         dual = np.zeros(targets.shape)
         dual[rows] = solved[:, :-1] - solved[:, -1:] * intercepts
@@ -113,7 +113,7 @@ class FeatureSpace(_PrimalSpace):
     def __init__(self, design: Design) -> None:
         super().__init__(design)
         n_rows, n_features = design.X.shape
-        self.n_assessed = min(n_rows, _MAX_ASSESSED_ROWS)
+        self.n_assessed = min(n_rows, ENOUGH_ROWS)
         self._kept = design.rows(slice(None)) if n_rows * n_features <= _MAX_KEPT_CELLS else None
 
     def solve(self, weights: Array, targets: Array, alpha: float) -> Fit:
@@ -132,9 +132,7 @@ class FeatureSpace(_PrimalSpace):
         moved = _weighty(weights[assessed]) if groups is None else slice(None)
         features, roots, own = features[moved], roots[moved], targets[assessed[moved]]
         features *= roots
-        hat_factor = linalg.solve_triangular(
-            factor, features.T, lower=True, overwrite_b=True, check_finite=False
-        ).T
+        hat_factor = whitened(factor, features)
         residuals = leave_out(roots * (own - predictions[moved]), hat_factor, groups)
         predictions[moved] = own - residuals / roots
         return predictions
@@ -151,7 +149,7 @@ class FeatureSpace(_PrimalSpace):
             features *= roots
             scatter += features.T @ features
             sides += features.T @ (roots * targets[block]).astype(scatter.dtype)
-        factor = _factorize(scatter, self._ridges(alpha))
+        factor = factorize(scatter, self._ridges(alpha))
         return factor, _solve(factor, sides)
 
     def _rows(self, index: Array) -> Array:
@@ -167,7 +165,7 @@ class IterativeSpace(_PrimalSpace):
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
-        self.n_assessed = min(design.X.shape[0] // 10, _MAX_ASSESSED_ROWS)
+        self.n_assessed = min(design.X.shape[0] // 10, ENOUGH_ROWS)
 
     def solve(self, weights: Array, targets: Array, alpha: float) -> Fit:
         ridges, weighting = self._ridges(alpha), weights[:, None]
@@ -207,18 +205,12 @@ def space_of(design: Design) -> Space:
     n_rows, n_features = design.X.shape
     if n_rows <= min(2 * n_features, _MAX_KERNEL_ROWS):
         return KernelSpace(design)
-    return (FeatureSpace if n_features <= _MAX_FACTORizED_FEATURES else IterativeSpace)(design)
+    return (FeatureSpace if n_features <= _MAX_FACTORIZED_FEATURES else IterativeSpace)(design)
 
 
 def _weighty(weights: Array) -> Array:
     rows = np.flatnonzero(weights > NO_WEIGHT)
     return rows if len(rows) > 1 else np.arange(len(weights))
-
-
-def _factorize(symmetric: Array, ridges: Array) -> Array:
-    """The lower Cholesky factor of the matrix, which is overwritten, plus a diagonal."""
-    symmetric.flat[:: len(symmetric) + 1] += ridges
-    return linalg.cholesky(symmetric.T, lower=True, overwrite_a=True, check_finite=False)
 
 
 def _solve(factor: Array, sides: Array) -> Array:
