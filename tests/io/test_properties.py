@@ -61,7 +61,7 @@ def test_text_reads_back(
 @settings(max_examples=150)
 @given(st.text("0123456789,;\n-.aZéèüßµ°€−×αЖ名", min_size=2).filter(str.strip))
 def test_utf_8_is_never_taken_for_latin_1(text):
-    assert decode(text.encode(), "a.csv") == text
+    assert decode(text.encode(), "a.csv") == (text, ())
 
 
 def write_sheet(file, frame):

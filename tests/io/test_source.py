@@ -24,13 +24,25 @@ WESTERN = [
 def test_each_encoding_gives_the_same_text(tmp_path, encoding):
     for text in WESTERN + (["名前,α\nЖ,😀\n", "x,y\n−2,$1\n"] if encoding != "cp1252" else []):
         (tmp_path / "a.csv").write_bytes(text.encode(encoding))
-        assert read_text(tmp_path / "a.csv") == text
+        assert read_text(tmp_path / "a.csv").text == text
+
+
+def test_text_that_is_not_utf_8_gets_a_note_and_can_be_named(read):
+    text = "town,x\nŁódź,1\nKraków,2\n"
+    assert not any("UTF" in note for note in read(text).notes)
+    assert "read as UTF-16" in " ".join(read(text.encode("utf-16")).notes)
+    guessed = " ".join(read(text.encode("cp1250")).notes)
+    assert "cp1252" in guessed and "'£ódŸ'" in guessed and "--encoding" in guessed
+    assert read(text.encode("cp1250"), encoding="cp1250").ids.tolist() == ["Łódź", "Kraków"]
+    for wrong in ("utf-8", "no-such-thing"):
+        with pytest.raises(ValueError, match=rf"--encoding: a\.csv is not {wrong}"):
+            read(text.encode("cp1250"), encoding=wrong)
 
 
 def test_gzip_on_standard_input_with_any_line_ending(monkeypatch):
     data = gzip.compress(b"a\r\nb\rc\n")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-    assert read_text("-") == "a\nb\nc\n"
+    assert read_text("-").text == "a\nb\nc\n"
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,9 @@ class TableFile:
         Literal["day-first", "month-first"] | None,
         _form("--date-order", "ORDER", "For 01/02/2024: day-first or month-first."),
     ] = None
+    encoding: Annotated[
+        str | None, _form("--encoding", "NAME", "The encoding of the text, such as cp1250.")
+    ] = None
     scheduler: Annotated[
         str | None,
         Option(

@@ -26,7 +26,7 @@ def read_labels(path: Source, ids: Iterable[object], column: str | None = None) 
     A file that names its rows is matched by id; any other is taken in the order of `ids`.
     `column` picks the labels from a file with several columns after the id.
     """
-    text, name, wanted = read_text(path), source_name(path), [str(key).strip() for key in ids]
+    text, name, wanted = read_text(path).text, source_name(path), [str(key).strip() for key in ids]
     if opening := _CLS_OPENING.match(text):
         labels = _cls_labels(opening, text[opening.end() :].split(), name)
     elif opening := _NUMERIC_CLS_OPENING.match(text):

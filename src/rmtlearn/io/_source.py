@@ -2,17 +2,18 @@
 
 import gzip
 import io
-import math
+import re
 import sys
 import zlib
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import charset_normalizer
 
 from rmtlearn._core.data.memory import require_memory
+from rmtlearn.io._names import quoted
 
 Source: TypeAlias = str | PathLike[str]
 
@@ -23,9 +24,18 @@ _COPIES_IN_MEMORY = 4
 # Counts that are 99% zeros shrink about 50 times; only one pattern repeated shrinks this much.
 _LARGEST_EXPANSION = 300
 _HARMLESS_BYTES = 2**28
-# Windows-1252 is Latin-1 as spreadsheets write it. Offered every encoding, the library takes
-# short Latin-1 files for Central European ones.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Windows-1252 is Latin-1 as spreadsheets write it. A table has too few words to tell it from
+# other single-byte encodings, so those need --encoding.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@]{0,20}")
+_SEARCHED_CHARACTERS = 100_000
+
+
+class Text(NamedTuple):
+    """A file's text, with line feeds alone, and a note if it was not UTF-8."""
+
+    text: str
+    notes: tuple[str, ...]
 
 
 def is_standard_input(path: Source) -> bool:
@@ -38,9 +48,9 @@ def source_name(path: Source) -> str:
     return "standard input" if is_standard_input(path) else Path(path).name or str(path)
 
 
-def read_text(path: Source) -> str:
-    """Read a text file, gzipped or not. Every line of the result ends in a line feed alone."""
-    return decode(read_bytes(path), source_name(path))
+def read_text(path: Source, encoding: str | None = None) -> Text:
+    """Read a text file, gzipped or not."""
+    return decode(read_bytes(path), source_name(path), encoding)
 
 
 def read_bytes(path: Source) -> bytes:
@@ -63,25 +73,46 @@ def read_bytes(path: Source) -> bytes:
     return data
 
 
-def decode(data: bytes, name: str) -> str:
-    """Turn UTF-8, UTF-16 or Latin-1 into text."""
-    # The library's score is made for prose. In a table it rejects symbols, and it takes the
-    # UTF-8 of a lone "−" for three Latin letters; so no limit is set, and UTF-8 ranks first.
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
-    text = "\0" if match is None else str(match)
+def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
+    """Turn bytes into text: in `encoding`, or else in Unicode or Windows-1252."""
+    if encoding:
+        try:
+            text = data.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise ValueError(f"--encoding: {name} is not {encoding}: {error}.") from error
+        notes = [f"{name} was read as {encoding}."]
+    else:
+        # With no chunk to score as prose, the first encoding that fits is taken.
+        match = charset_normalizer.from_bytes(
+            data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        text = "\0" if match is None else str(match)
+        notes = [_about(match.encoding, text, name)] if match and match.encoding != "utf_8" else []
     if "\0" in text:
-        raise ValueError(f"{name} holds binary data, not text in UTF-8, UTF-16 or Latin-1.")
+        raise ValueError(
+            f"{name} holds binary data, or text in an encoding that --encoding must name."
+        )
     if not text or text.isspace():
         raise ValueError(f"{name} is empty.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return Text(text, tuple(notes))
 
 
 def require_room_to_read(n_bytes: float, name: str) -> None:
     """Refuse a file whose contents, of this size, could not be parsed in memory."""
     require_memory(_COPIES_IN_MEMORY * n_bytes, f"Reading {name}")
+
+
+def _about(encoding: str, text: str, name: str) -> str:
+    if encoding != "cp1252":
+        return f"{name} is not UTF-8, and was read as {encoding.upper().replace('_', '-')}."
+    word = _ACCENTED_WORD.search(text[:_SEARCHED_CHARACTERS])
+    return (
+        f"{name} is not UTF-8, and was read as Windows-1252 (cp1252). If "
+        f"{quoted(word[0]) if word else 'a name'} looks wrong, name the encoding, as in "
+        "--encoding cp1250."
+    )
 
 
 def _expand(data: bytes, name: str) -> bytes:

@@ -84,7 +84,7 @@ def read_graph(
         separator,
     )
     name = source_name(path)
-    return _parse(read_text(path), name, options).to_graph(name, weighted=weighted)
+    return _parse(read_text(path).text, name, options).to_graph(name, weighted=weighted)
 
 
 def read_node_labels(path: Source, nodes: Array, column: str | None = None) -> Array:

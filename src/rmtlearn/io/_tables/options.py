@@ -40,6 +40,7 @@ class Options:
     date_order: str | None = None
     like: Table | None = None
     lazy: bool = False
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

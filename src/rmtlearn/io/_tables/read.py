@@ -36,6 +36,7 @@ def read_table(
     date_order: str | None = None,
     like: Table | None = None,
     lazy: bool = False,
+    encoding: str | None = None,
 ) -> Table:
     r"""Read a table of samples, however it was saved.
 
@@ -92,6 +93,8 @@ def read_table(
         and its means fill missing cells.
     lazy : bool
         Return a Dask array for a Parquet folder or Zarr, and a memory map for a large npy file.
+    encoding : str, optional
+        The encoding of a text file, such as "cp1250". By default it is Unicode or Windows-1252.
 
     Returns
     -------
@@ -143,6 +146,7 @@ def read_table(
         date_order=date_order,
         like=like,
         lazy=lazy,
+        encoding=encoding,
     )
     grid, options = read_grid(path, options)
     if options.transpose:

@@ -35,9 +35,11 @@ def read_grid(path: Source, options: Options) -> tuple[Grid, Options]:
         return workbook.read_workbook(data, options, name), options
     if reader := _reader_in_place(data[:_LONGEST_MARK]):
         return reader(io.BytesIO(data), options, name), options
-    contents = [decode(data, name)]
-    del data  # with no name left for the bytes or the text, each is freed once it is used
-    return text.read_text_table(contents.pop(), options, name)
+    # With no name left for the bytes or the text, each is freed once it is used.
+    *contents, notes = decode(data, name, options.encoding)
+    del data
+    grid, options = text.read_text_table(contents.pop(), options, name)
+    return grid.noting(*notes), options
 
 
 def _reader_in_place(mark: bytes) -> Callable[[Any, Options, str], Grid] | None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from rmtlearn.io._matrix_market import is_matrix_market, parse_matrix_market
-from rmtlearn.io._tables.cells.separator import choose_separator
+from rmtlearn.io._separator import choose_separator
 from rmtlearn.io._tables.cells.split import Block, split_text
 from rmtlearn.io._tables.cells.to_grid import grid_of_cells
 from rmtlearn.io._tables.grid import Grid

@@ -1,25 +1,35 @@
 """Find the character between the cells of a text file."""
 
 import csv
+import re
 from collections import defaultdict
 
 from rmtlearn.io._numbers import ANY_NUMBER
 
 # In order of preference.
 _SEPARATORS = "\t;|, "
+_NUMBERS_AND_BLANKS = re.compile(r"\s*\d+[ \t]+\d+([ \t]+[\d.,eE+-]+)*\s*")
+_WEIGHT_WITH_COMMA = re.compile(r"^(\S+ +\S+ +\d+),(\d+)$")
 _SAMPLED_LINES = 20
 _SAMPLED_CHARACTERS = 1000
 
 
-def choose_separator(text: str, decimal: str | None) -> str:
-    """The separator that cuts the most numbers out of a sample of the lines."""
+def choose_separator(text: str, decimal: str | None = None, *, wordy: bool = False) -> str:
+    """The separator that cuts the most numbers out of a sample of the lines.
+
+    " " stands for any run of blanks. A `wordy` file, such as an edge list, may have no numbers.
+    """
     lines = _sample_lines(text)
+    if wordy:
+        lines = [_WEIGHT_WITH_COMMA.sub(r"\1.\2", line).rstrip(",;") for line in lines]
+        if all(map(_NUMBERS_AND_BLANKS.fullmatch, lines)):
+            return " "  # such files often mix tabs and spaces
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
     if all(map(ANY_NUMBER.match, lines[1:])) and (decimal == "," or "," not in lines[0]):
         present = [mark for mark in present if mark != ","]  # one column, with decimal commas
     if " " in present and all(ANY_NUMBER.match(line) and " " not in line for line in lines[-3:]):
         present.remove(" ")  # one column, under a name of several words
-    return max(present, key=lambda mark: _merit(lines, mark), default="\t")
+    return max(present, key=lambda mark: _merit(lines, mark, wordy), default="\t")
 
 
 def _sample_lines(text: str) -> list[str]:
@@ -33,7 +43,7 @@ def _sample_lines(text: str) -> list[str]:
     return [line.strip(" ") for line in lines if line.strip()] or [""]
 
 
-def _merit(lines: list[str], separator: str) -> tuple[int, ...]:
+def _merit(lines: list[str], separator: str, wordy: bool) -> tuple[int, ...]:
     """Rank by the numbers in the lines of the usual width, then by those lines, then few words.
 
     Spaces also cut numbers out of "1 Jan 2024", so they yield to any mark that is no decimal mark.
@@ -48,12 +58,12 @@ def _merit(lines: list[str], separator: str) -> tuple[int, ...]:
             counts[width].append((n_numbers, len(cells) - n_numbers))
     if not counts:
         return ()
-    numbers, words = zip(
-        *max(counts.values(), key=lambda rows: sum(row[0] for row in rows)), strict=True
-    )
+    usual = max(counts.values(), key=lambda rows: sum(row[0] + wordy for row in rows))
+    numbers, words = zip(*usual, strict=True)
+    has_cells = 4 * sum(map(len, counts.values())) >= 3 * len(lines) if wordy else any(numbers)
     has_header = 0 in numbers
     is_certain = separator != " " and (separator != "," or has_header or not _in_numbers(lines))
-    return is_certain and any(numbers), sum(numbers), len(numbers), -sum(words)
+    return is_certain and has_cells, sum(numbers), len(numbers), -sum(words)
 
 
 def _in_numbers(lines: list[str]) -> bool:
