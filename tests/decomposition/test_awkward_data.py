@@ -55,6 +55,28 @@ def test_duplicate_and_collinear_columns(X):
     assert 2 <= pca.n_components_ <= 4
 
 
+RELATIONS = {
+    "difference": lambda X: X[:, [4]] - X[:, [5]],
+    "rounded": lambda X: (0.37 * X[:, [4]] - X[:, [5]] / 3).round(2),
+    "total and mean": lambda X: np.column_stack([X.sum(axis=1), X[:, 4:].mean(axis=1)]),
+    "other unit": lambda X: 1.8 * X[:, [6]] + 32,
+}
+
+
+@pytest.mark.parametrize("relation", RELATIONS.values(), ids=RELATIONS)
+@pytest.mark.parametrize("units", [1, 1000])
+def test_derived_columns_change_no_count_and_still_hold_after_denoising(relation, units):
+    X, signal, _ = make_spiked(150, 12, strengths=[30, 15, 8], random_state=0)
+    scales = np.repeat([units, 1], [4, 8])
+    extended = np.column_stack([X * scales, relation(X)])
+    pca = checked_fit(extended)
+    assert pca.n_components_ == SpikedPCA().fit(X * scales).n_components_ == 3
+    assert "that the others determine" in pca.summary().details[1]
+    denoised = pca.denoise(extended)
+    assert np.mean((denoised[:, :12] / scales - signal) ** 2) < 0.4
+    assert_allclose(denoised[:, 12:], relation(denoised[:, :12] / scales), atol=0.01)
+
+
 def test_duplicate_rows_are_warned_of(X):
     with pytest.warns(TrustWarning, match="5 exact copies"):
         assert checked_fit(np.vstack([X, X[:5]])).n_components_ >= 2

@@ -127,5 +127,5 @@ def test_axes_that_would_not_fit_share_one_gain(monkeypatch):
     whole = SpikedPCA().fit(X)
     monkeypatch.setattr(_denoiser, "_MAX_AXIS_CELLS", 0)
     lean = SpikedPCA().fit(X)
-    assert len(lean._denoiser.axes) < len(whole._denoiser.axes) / 2
+    assert len(lean._predictor.axes) < len(whole._predictor.axes) / 2
     assert error(lean.denoise(X), signal) < 1.1 * error(whole.denoise(X), signal)

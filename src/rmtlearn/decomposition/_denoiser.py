@@ -1,16 +1,19 @@
-"""Shrink rows along the components, by the gains that suit fitted rows or new ones."""
+"""What a fitted `SpikedPCA` does to rows: score them, rebuild them, and remove their noise."""
 
 import operator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from rmtlearn._core.data.blocks import dense, is_lazy, map_rows, reduce_rows
+from rmtlearn._core.linalg.scaled_table import ScaledTable, is_wide
 from rmtlearn._core.typing import Array, Matrix
+from rmtlearn.decomposition._derived import DerivedColumns
 from rmtlearn.decomposition._noise import NoiseFit
-from rmtlearn.decomposition._scaled import ScaledTable, is_wide
 from rmtlearn.decomposition._shrinkage import gains
+from rmtlearn.decomposition._trust import doubt_about_denoising
 
 # 130 MB of axes. Those of a very wide table would be as large as the table, so the weaker ones
 # share one gain.
@@ -21,19 +24,25 @@ _ROWS_TO_FORGET = 100
 
 @dataclass(frozen=True)
 class Denoiser:
-    """Row 0 of `gains` is for new rows and row 1 for fitted ones, known by their fingerprints.
+    """Shrinks (X − mean) · weights along `axes`, of which the first are the components.
 
-    Its last column is the gain of every direction outside `axes`.
+    Row 0 of `gains` is for new rows and row 1 for fitted ones, known by their fingerprints. Its
+    last column is the gain of every direction outside `axes`. A column of weight 0 is not read, but
+    is rebuilt from its entries in `axes`. `doubt` is the caution that denoising owes, or "".
     """
 
     mean: Array
-    scale: Array
+    weights: Array
     axes: Array
+    n_components: int
     gains: Array
     fingerprints: Array
+    doubt: str
 
     @classmethod
-    def of(cls, fit: NoiseFit, n_components: int, *, only_those: bool) -> "Denoiser":
+    def of(
+        cls, fit: NoiseFit, derived: DerivedColumns, n_components: int, *, only_those: bool
+    ) -> "Denoiser":
         """Keep the first `n_components` axes and, unless `only_those`, all others with a gain."""
         table, shares = fit.table, gains(fit, n_components)
         both, rank = np.array([shares.new, shares.fitted]), len(table.eigenvalues)
@@ -45,15 +54,30 @@ class Denoiser:
             energies = np.array([shares.variances * sizes, np.append(table.eigenvalues, 0)])
             energies = energies[:, count:] + np.finfo(float).tiny
             rest = np.average(both[:, count:], axis=1, weights=energies)
-        scale = 1 / np.where(table.varying, table.column_weights, 1)
-        kept = np.column_stack([both[:, :count], rest])
-        return cls(table.mean, scale, table.components(count), kept, _fitted_fingerprints(table))
+        mean, weights, axes = table.mean.copy(), table.column_weights, table.components(count)
+        mean[derived.columns] = mean @ derived.coefficients + derived.intercepts
+        axes[:, derived.columns] = axes @ (derived.coefficients * _scales(weights)[:, None])
+        kept, prints = np.column_stack([both[:, :count], rest]), _fitted_fingerprints(table)
+        return cls(mean, weights, axes, n_components, kept, prints, doubt_about_denoising(fit))
 
-    def __call__(self, X: Matrix) -> Matrix:
+    @property
+    def scale(self) -> Array:
+        return _scales(self.weights)
+
+    def scores(self, X: Matrix) -> Matrix:
+        scores = partial(_scores, self.mean, (self.axes[: self.n_components] * self.weights).T)
+        # A wide Dask array is multiplied chunk by chunk, since not even one row block need fit.
+        return scores(X) if is_lazy(X) and is_wide(X) else map_rows(scores, X)
+
+    def rows_with(self, scores: Matrix) -> Matrix:
+        mean, axes = self.mean, self.axes[: self.n_components] * self.scale
+        return map_rows(lambda block: block @ axes + mean, scores, width=len(mean))
+
+    def denoise(self, X: Matrix) -> Matrix:
         if not (is_lazy(X) and is_wide(X) and X.numblocks[1] > 1):
             return map_rows(partial(self._denoise_rows, _keys(X.shape[1])), X)
         # A row is spread over every chunk, so its scores are summed first.
-        columns = (self.mean, self.scale, self.axes.T)
+        columns = (self.mean, self.weights, self.axes.T)
         scores, prints = reduce_rows(
             lambda block, *rest: _measure(dense(block).T, *rest),
             lambda first, second: tuple(map(operator.add, first, second)),
@@ -70,7 +94,7 @@ class Denoiser:
         return eigenvalues * self.gains[1, axis] ** 2
 
     def _denoise_rows(self, keys: Array, block: Matrix) -> Array:
-        rows, columns = dense(block), (self.mean, self.scale, self.axes.T)
+        rows, columns = dense(block), (self.mean, self.weights, self.axes.T)
         return _rebuild(*self._shrunk(*_measure(rows, keys, *columns)), rows, *columns)
 
     def _shrunk(self, scores: Array, prints: Array) -> tuple[Array, Array]:
@@ -78,17 +102,25 @@ class Denoiser:
         return scores * (gains[:, :-1] - gains[:, -1:]), gains[:, -1:]
 
 
+def _scales(weights: Array) -> Array:
+    return 1 / np.where(weights > 0, weights, 1)
+
+
+def _scores(mean: Array, weights: Array, rows: Matrix) -> Matrix:
+    return rows @ weights - mean @ weights if sparse.issparse(rows) else (rows - mean) @ weights
+
+
 def _measure(
-    rows: Array, keys: Array, mean: Array, scale: Array, axes: Array
+    rows: Array, keys: Array, mean: Array, weights: Array, axes: Array
 ) -> tuple[Array, Array]:
-    return (rows - mean) / scale @ axes, _fingerprints(rows, keys)
+    return (rows - mean) * weights @ axes, _fingerprints(rows, keys)
 
 
 def _rebuild(
-    scores: Array, rest: Array, rows: Array, mean: Array, scale: Array, axes: Array
+    scores: Array, rest: Array, rows: Array, mean: Array, weights: Array, axes: Array
 ) -> Array:
     rebuilt = scores @ axes.T
-    rebuilt *= scale
+    rebuilt *= _scales(weights)
     rebuilt += rest * rows + (1 - rest) * mean
     return rebuilt
 

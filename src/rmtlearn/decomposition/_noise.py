@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rmtlearn._core.linalg.scaled_table import ScaledTable
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._floor import NoiseFloor, noise_floor
@@ -16,7 +17,6 @@ from rmtlearn.decomposition._rank import (
     count_detached,
     is_noiseless,
 )
-from rmtlearn.decomposition._scaled import ScaledTable
 from rmtlearn.theory import marchenko_pastur
 
 # Keeps the weight of a row that equals the mean, or stands wholly apart, finite.
@@ -88,7 +88,7 @@ def fit_white_noise(plain: ScaledTable, significance: float, variance: float | N
 
 def fit_any_noise(plain: ScaledTable, significance: float) -> NoiseFit:
     """Test the table as it is and with its noise equalized, and keep the simpler that fits."""
-    standard = plain.standardized()
+    standard = plain.standardized
     # Columns in very different units can drown the small eigenvalues in rounding error.
     plain_is_resolved = len(plain.eigenvalues) >= len(standard.eigenvalues)
     if is_noiseless(standard):
@@ -96,7 +96,11 @@ def fit_any_noise(plain: ScaledTable, significance: float) -> NoiseFit:
     progress("Equalizing the noise of rows and columns")
     table = equalize(standard)
     scaled = _refined(NoiseFit(table, against_any_noise(table, significance), True), significance)
-    scaled = _without_row_scales(plain, standard, scaled, significance)
+    # In sparse or skewed noise a row's length goes with its sign, so scaling rows makes a
+    # component. Scaling the columns alone then leaves white noise, and one component fewer.
+    by_columns = against_white_noise(standard, significance)
+    if by_columns.is_white and by_columns.rank == scaled.test.rank - 1:
+        scaled = NoiseFit(standard, by_columns, True)
     if not plain_is_resolved:
         return scaled
     white = fit_white_noise(plain, significance, None)
@@ -138,27 +142,14 @@ def _refined(fit: NoiseFit, significance: float) -> NoiseFit:
         factors = np.maximum(noise / noise.max(), _LEVERAGE_MARGIN) ** -0.5
         unit = np.mean((table.column_weights * factors)[table.varying] ** -2)
         table = table.rescaled(factors * np.sqrt(unit))
+        if is_noiseless(table):
+            break  # a few columns took all the weight, which is factor analysis's Heywood case
         test = against_white_noise(table, significance)
         if test.is_white and 0 < test.rank <= count:
             return replace(fit, table=table, test=test)
         if count_detached(table.eigenvalues) < fit.test.rank:
             break  # the spectrum decays smoothly, and no scales will make it white
     return fit
-
-
-def _without_row_scales(
-    plain: ScaledTable, standard: ScaledTable, scaled: NoiseFit, significance: float
-) -> NoiseFit:
-    """Scale the columns alone, if that leaves white noise and one component fewer.
-
-    In sparse or skewed noise a row's length goes with its sign, so scaling rows makes a component.
-    """
-    test = against_white_noise(standard, significance)
-    if not test.is_white or test.rank != scaled.test.rank - 1:
-        return scaled
-    spread = np.sqrt(plain.column_squares.sum() / plain.n / plain.p)
-    table = standard.rescaled(np.full(len(standard.varying), spread))
-    return NoiseFit(table, against_white_noise(table, significance), True)
 
 
 def _floor_of(table: ScaledTable) -> NoiseFloor:

@@ -10,8 +10,8 @@ from rmtlearn._core.linalg.noise_edge import (
     tracy_widom_cdf,
     tracy_widom_threshold,
 )
+from rmtlearn._core.linalg.scaled_table import ScaledTable
 from rmtlearn._core.typing import Array
-from rmtlearn.decomposition._scaled import ScaledTable
 from rmtlearn.theory import generalized_marchenko_pastur
 
 # White noise spreads its eigenvalues this many standard errors too widely once in 700 times.

@@ -1,14 +1,12 @@
 """Principal component analysis under the spiked model."""
 
-from functools import partial
 from typing import Any
 
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.data.blocks import is_lazy, map_rows
+from rmtlearn._core.data.blocks import is_lazy
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.data.validation import (
     check_choice,
@@ -16,16 +14,24 @@ from rmtlearn._core.data.validation import (
     check_fraction,
     check_matrix,
     check_positive,
+    feature_names,
 )
+from rmtlearn._core.linalg.scaled_table import ScaledTable
 from rmtlearn._core.reporting.messages import caution, narrated, progress
 from rmtlearn._core.reporting.summary import Summary
-from rmtlearn._core.typing import Array, Matrix
+from rmtlearn._core.typing import Matrix
 from rmtlearn.decomposition._denoiser import Denoiser
+from rmtlearn.decomposition._derived import DerivedColumns
 from rmtlearn.decomposition._noise import NoiseFit, fit_any_noise, fit_white_noise
-from rmtlearn.decomposition._scaled import ScaledTable, is_wide
 from rmtlearn.decomposition._shrinkage import debias, denoising_error
-from rmtlearn.decomposition._summary import summarize
-from rmtlearn.decomposition._trust import check_fit, doubt_about_denoising
+from rmtlearn.decomposition._trust import check_fit
+from rmtlearn.decomposition._wording import (
+    describe_denoising,
+    describe_noise,
+    describe_reliability,
+    describe_signal,
+    list_components,
+)
 
 
 class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -33,7 +39,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     With about as many columns as rows, pure noise has large principal components, and real ones
     come out too large and askew. The spiked model says by how much. The noise may differ in size
-    from column to column and from row to row.
+    from column to column and from row to row. In a table with more rows than columns, those that
+    others determine, such as a total, are set aside from the fit and rebuilt by `denoise`.
 
     With m the shorter side of X, `fit` takes O(n·p·m) time, and memory for a few m × m matrices
     and the components. Sparse input, memory maps and Dask arrays are read by blocks along their
@@ -116,6 +123,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     1.0 0.02
     """
 
+    _cautions: tuple[str, ...]
+
     def __init__(
         self,
         n_components: int | str = "auto",
@@ -137,22 +146,23 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self._check_settings()
         X = check_matrix(self, X, fitting=True, min_rows=3, sparse=True, lazy=True)
         progress("Decomposing the table")
-        plain = ScaledTable.centered(X)
+        whole = ScaledTable.centered(X)
+        derived = DerivedColumns.of(whole, same_units=self._is_white)
+        plain = derived.removed_from(whole)
         fit = self._fit_noise(plain)
         count = self._count_components(fit)
         progress("Computing the components")
-        self._denoiser = Denoiser.of(fit, count, only_those=self.n_components != "auto")
+        self._predictor = Denoiser.of(fit, derived, count, only_those=self.n_components != "auto")
         self._record(fit, count)
-        self._total_variance = plain.row_squares.sum() / plain.n
-        check_fit(plain, fit, self._denoiser.fingerprints)
+        self._n_constant, self._derived = X.shape[1] - whole.p, derived.columns
+        self._noise_share = self.noise_variance_ * plain.p * plain.n / plain.column_squares.sum()
+        check_fit(plain, fit, self._predictor.fingerprints)
         return self
 
     def transform(self, X: Matrix) -> Matrix:
         """Return each row's scores, ((X − `mean_`) / `scale_`) · `components_`ᵀ; lazy for Dask."""
         X = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
-        scores = partial(_scores, self.mean_, (self.components_ / self.scale_).T)
-        # A wide Dask array is multiplied chunk by chunk, since not even one row block need fit.
-        return scores(X) if is_lazy(X) and is_wide(X) else map_rows(scores, X)
+        return self._predictor.scores(X)
 
     def inverse_transform(self, X: Matrix) -> Matrix:
         """Return the rows that have these scores and no other component; lazy for Dask.
@@ -163,8 +173,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         scores = X if is_lazy(X) else check_array(X, ensure_min_features=0)
         if scores.shape[1] != self.n_components_:
             raise ValueError(f"X has {scores.shape[1]} scores; expected {self.n_components_}.")
-        mean, axes = self.mean_, self.components_ * self.scale_
-        return map_rows(lambda block: block @ axes + mean, scores, width=len(mean))
+        return self._predictor.rows_with(scores)
 
     def denoise(self, X: Matrix) -> Matrix:
         """Estimate X without its noise. A DataFrame stays one, and a Dask array stays lazy.
@@ -177,16 +186,42 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if not is_lazy(checked):
             needed = 8 * checked.shape[0] * checked.shape[1]
             require_memory(needed, "The denoised table", "Pass fewer rows, or a Dask array.")
-        if self._denoising_doubt:
-            caution(self._denoising_doubt)
+        if self._predictor.doubt:
+            caution(self._predictor.doubt)
         progress("Removing the noise")
-        denoised = self._denoiser(checked)
+        denoised = self._predictor.denoise(checked)
         return type(X)(denoised, X.index, X.columns) if hasattr(X, "iloc") else denoised
 
     def summary(self) -> Summary:
         """Say how many components are real, how far to trust each, and what the noise is like."""
         check_is_fitted(self)
-        return summarize(self)
+        shared = ["n_components", "n_components_max", "p_value", "noise_model", "noise_variance"]
+        shared += ["noise_edge", "explained_variance", "reliability", "predicted_denoising_error"]
+        facts = {"n_samples": len(self.row_scale_), "n_features": self.n_features_in_}
+        facts |= {name: getattr(self, f"{name}_") for name in shared}
+        names, found, model = feature_names(self), self._n_significant, self.noise_model_
+        verdict = describe_signal(
+            found,
+            self.p_value_,
+            self.explained_variance_ratio_,
+            asked=self.n_components != "auto",
+            scaled=bool((self.scale_ != 1).any()),
+        )
+        fading = self.n_components_max_ if self.n_components_max_ > found else 0
+        error = self.predicted_denoising_error_
+        details = [
+            describe_reliability(self.reliability_),
+            describe_noise(model, fading, self._n_constant, names[self._derived]),
+            *describe_denoising(model, self.noise_variance_, self._noise_share, error),
+        ]
+        listing = list_components(
+            self.components_,
+            names,
+            eigenvalue=self.eigenvalues_,
+            corrected=self.explained_variance_,
+            reliability=self.reliability_,
+        )
+        return Summary(verdict, details, self._cautions, facts, [listing])
 
     def _check_settings(self) -> None:
         check_count("n_components", self.n_components, minimum=0, auto=True)
@@ -194,9 +229,13 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         check_positive("noise_variance", self.noise_variance, auto=True)
         check_fraction("significance", self.significance)
 
+    @property
+    def _is_white(self) -> bool:
+        return self.noise == "white" or self.noise_variance != "auto"
+
     def _fit_noise(self, plain: ScaledTable) -> NoiseFit:
         known = None if isinstance(self.noise_variance, str) else float(self.noise_variance)
-        if self.noise == "white" or known:
+        if self._is_white:
             return fit_white_noise(plain, self.significance, known)
         return fit_any_noise(plain, self.significance)
 
@@ -219,17 +258,16 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         table, test = fit.table, fit.test
         self.n_components_, self.n_components_max_ = count, test.max_rank
         self.p_value_, self.noise_edge_ = test.p_value, float(test.edge)
-        self.components_, self.eigenvalues_ = self._denoiser.axes[:count], table.eigenvalues
+        self.components_ = self._predictor.axes[:count] * table.varying
+        self.eigenvalues_ = table.eigenvalues
         self.explained_variance_, self.reliability_ = debias(fit, count)
         self.explained_variance_ratio_ = self.explained_variance_ / table.eigenvalues.sum()
         self.noise_model_, self.noise_variance_ = fit.name, float(fit.floor.variance)
         self.predicted_denoising_error_ = float(denoising_error(fit, count))
-        self.mean_, self.scale_ = self._denoiser.mean, self._denoiser.scale
+        self.mean_, self.scale_ = self._predictor.mean, self._predictor.scale
         self.row_scale_ = 1 / table.row_weights
-        self.denoised_eigenvalues_ = self._denoiser.shrink(table.eigenvalues)
-        self.noise_law_ = fit.law
-        self._n_varying, self._n_significant = table.p, test.rank
-        self._denoising_doubt = doubt_about_denoising(fit)
+        self.denoised_eigenvalues_ = self._predictor.shrink(table.eigenvalues)
+        self.noise_law_, self._n_significant = fit.law, test.rank
 
     @property
     def _n_features_out(self) -> int:
@@ -239,7 +277,3 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _scores(mean: Array, weights: Array, rows: Matrix) -> Matrix:
-    return rows @ weights - mean @ weights if sparse.issparse(rows) else (rows - mean) @ weights

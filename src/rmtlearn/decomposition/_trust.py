@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from rmtlearn._core.linalg.scaled_table import ScaledTable
 from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition._noise import NoiseFit
-from rmtlearn.decomposition._scaled import ScaledTable
 
 # A row and a column that each hold this share of all variance share a cell with most of it.
 _GROSS_SHARE = 0.8

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import stats
 
 from rmtlearn._core.data.validation import check_matrix
+from rmtlearn._core.linalg.scaled_table import ScaledTable
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Matrix
 from rmtlearn.decomposition import SpikedPCA
-from rmtlearn.decomposition._scaled import ScaledTable
 from rmtlearn.diagnostics._inspection import Inspection
 
 
@@ -73,5 +73,7 @@ def _distance_spread(table: ScaledTable) -> tuple[float, float]:
 
 
 def _median_kurtosis(table: ScaledTable) -> float:
-    fourth = table.standardized().column_sums(lambda cells: np.square(np.square(cells)))
-    return float(np.median(fourth[table.varying]) * (table.n + 1) / table.n**2)
+    standard = table.standardized
+    unit = np.sqrt(table.p / table.column_squares.sum())  # gives each column a length of 1
+    fourth = standard.column_sums(lambda cells: np.square(np.square(cells * unit)))
+    return float(np.median(fourth[table.varying]) * (table.n + 1))

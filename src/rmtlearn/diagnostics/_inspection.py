@@ -6,7 +6,6 @@ from typing import Any
 from rmtlearn._core.reporting.summary import Listing, Summary, count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.decomposition import SpikedPCA
-from rmtlearn.decomposition._summary import describe_noise, describe_signal, list_components
 
 # Under the first ratio, noise moves an eigenvalue by about a fifth at most. Over the second, nine
 # tenths of all directions are unseen.
@@ -88,21 +87,19 @@ class Inspection:
 
     def summary(self) -> Summary:
         """Give the findings as words, figures and tables."""
-        of_pca = self.pca.summary().facts
+        of_pca = self.pca.summary()
         shared = ["n_samples", "n_features", "n_components", "n_components_max", "p_value"]
         own = ["ratio", "regime", "law_distance", "effective_dimension", "distance_excess"]
-        facts = {name: of_pca[name] for name in [*shared, "noise_model", "noise_edge"]}
+        facts = {name: of_pca.facts[name] for name in [*shared, "noise_model", "noise_edge"]}
         facts |= {name: getattr(self, name) for name in [*own, "kurtosis", "heavy_tailed"]}
         verdict = (
             f"{count_of(facts['n_samples'], 'row')} and {count_of(facts['n_features'], 'column')}, "
             f"with {count_of(self.n_components, 'real component')} and "
             f"{'' if self.heavy_tailed else 'no '}heavy tails."
         )
-        signal = f"{describe_signal(self.pca)} {describe_noise(self.pca)}"
-        details = [self._shape(), signal, self._tails()]
+        details = [self._shape(), f"{of_pca.verdict} {of_pca.details[1]}", self._tails()]
         advice = Listing("suggestions", "Which estimator suits this table", self._advice())
-        listings = [advice, list_components(self.pca)]
-        return Summary(verdict, details, self.pca._cautions, facts, listings)
+        return Summary(verdict, details, of_pca.cautions, facts, [advice, *of_pca.listings])
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary as JSON types."""

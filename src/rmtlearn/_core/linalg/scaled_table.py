@@ -115,9 +115,11 @@ class ScaledTable:
         long = np.concatenate(self.reduce(partial(_whitened_squares, whitener)))
         return (short, long) if self.wide else (long, short)
 
+    @cached_property
     def standardized(self) -> "ScaledTable":
-        """The table with variance 1 in every column that varies."""
-        return self.rescaled(np.where(self.varying, self.column_squares / self.n, 1) ** -0.5)
+        """The table with the same total variance, shared equally by the columns that vary."""
+        squares = np.where(self.varying, self.column_squares, 1)
+        return self.rescaled(np.sqrt(self.column_squares.sum() / self.p / squares))
 
     def rescaled(self, factors: Array) -> "ScaledTable":
         """The table with its columns multiplied. If it is tall, that takes no pass over it."""
