@@ -93,6 +93,21 @@ def test_markup_stays_text(run_cli, tmp_path, frame, command):
     assert "&lt;i&gt;$_$.csv" in page
 
 
+def test_a_caution_about_the_file_reaches_every_output(run_cli, tmp_path, frame):
+    frame.assign(y=["north", "NORTH", "south"] * 20).to_csv(tmp_path / "a.csv")
+    result = run_cli("covariance", "a.csv", "--target", "y", "--json", "--report", "a.html")
+    assert "differ only in letter case" in json.loads(result.stdout)["cautions"][0]
+    assert "differ only in letter case" in (tmp_path / "a.html").read_text()
+    assert "Caution: In the target" in run_cli("covariance", "a.csv", "--target", "y").stdout
+    assert "In the target" not in run_cli("covariance", "a.csv").stdout
+
+
+def test_a_pattern_on_a_command_without_groups_gets_a_note(run_cli, tmp_path, frame):
+    frame.to_csv(tmp_path / "a.csv")
+    notes = run_cli("covariance", "a.csv", "--group-pattern", "r(.)").stderr
+    assert "--group-pattern has no effect" in notes and "fall into" not in notes
+
+
 def test_ids_come_back_and_formulas_stay_text(run_cli, tmp_path, frame):
     odd = ["007", "1e5", "NA", "Gabès", "-1", "=1+1"]
     frame.set_axis(pd.Index(odd + list(frame.index[6:]), name="id")).to_csv(
@@ -109,6 +124,9 @@ def test_ids_come_back_and_formulas_stay_text(run_cli, tmp_path, frame):
         ("--labels y.txt --report y.txt", "is an input"),
         ("--predict y.txt --out y.txt", "is an input"),
         ("--out b --report ./b", "the same file"),
+        ("--out b.xlsx", "cannot write .xlsx"),
+        ("--out b.parquet", "cannot write .parquet"),
+        ("--report b.pdf", "cannot write .pdf"),
         ("--out absent/b.csv", "does not exist"),
     ],
 )

@@ -31,6 +31,15 @@ def test_rows_numbered_from_0_are_not_shifted(tmp_path):
     assert read_labels(tmp_path / "labels", ["1", "2", "3"]).tolist() == ["x", "y", "z"]
 
 
+def test_a_numbered_cls_says_which_order_was_taken(read, tmp_path):
+    (tmp_path / "a.cls").write_text("3 2 1\n# MUT WT\n1 1 0\n")
+    table = read("x\n1\n5\n2\n", labels=tmp_path / "a.cls")
+    assert table.target.tolist() == ["WT", "WT", "MUT"]
+    assert "first sample is 'WT'. GSEA" in " ".join(table.notes)
+    (tmp_path / "a.cls").write_text("3 2 1\n# MUT WT\n0 1 0\n")
+    assert "GSEA" not in " ".join(read("x\n1\n5\n2\n", labels=tmp_path / "a.cls").notes)
+
+
 def test_a_column_is_picked_from_a_sheet_of_annotations(tmp_path):
     (tmp_path / "labels").write_text("id,age,Type\nb,3,y\n007,4,x\nc,5,z\n")
     assert read_labels(tmp_path / "labels", IDS, "type").tolist() == ["x", "y", "z"]

@@ -1,14 +1,17 @@
 import csv
 import io
 import os
+import signal
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
 from rmtlearn._core.data import blocks
-from rmtlearn.io._write import atomic_text_file, check_writable, write_csv
+from rmtlearn.io._write import atomic_text_file, check_writable, write_csv, write_table
 
 
 def written(columns):
@@ -98,3 +101,36 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         file.write("new")
     assert os.read(reader, 9) == b"new"
     os.close(reader)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.csv.gz", "a.tsv.gz", "a.txt"])
+def test_a_table_is_written_as_its_name_says(tmp_path, name):
+    write_table(tmp_path / name, [("id", ["a,b"]), (["x", "y"], np.array([[1.5, 2.5]]))])
+    frame = pd.read_csv(tmp_path / name, sep="\t" if "tsv" in name.lower() else ",")
+    assert frame.to_dict("records") == [{"id": "a,b", "x": 1.5, "y": 2.5}]
+
+
+def test_an_open_log_is_appended_to(tmp_path):
+    (tmp_path / "log").write_text("old ")
+    with (tmp_path / "log").open("a") as log:
+        path = Path(f"/dev/fd/{log.fileno()}")
+        check_writable(path, [])
+        with atomic_text_file(path) as file:
+            file.write("new")
+    assert (tmp_path / "log").read_text() == "old new"
+
+
+def test_standard_output_that_is_a_file_is_written_in_turn(capfd):
+    os.write(1, b"before ")
+    with atomic_text_file(Path("/dev/stdout")) as file:
+        file.write("result")
+    os.write(1, b" after")
+    assert capfd.readouterr().out == "before result after"
+
+
+def test_sigterm_leaves_no_draft(tmp_path):
+    with pytest.raises(SystemExit, match="143"), atomic_text_file(tmp_path / "out.csv"):
+        assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+        signal.raise_signal(signal.SIGTERM)
+    assert not list(tmp_path.iterdir())
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

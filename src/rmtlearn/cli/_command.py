@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
                 options[name] = group(**{p.name: options.pop(p.name) for p in _fields(group)})
             # The summary prints the cautions, so they are not shown as Python warnings too.
             with showing_progress(), collect_cautions():
-                function(**options)
+                copy_context().run(function, **options)
         except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
             note(f"Error: {_describe(error)}")
             raise typer.Exit(_BAD_INPUT) from None

@@ -2,8 +2,9 @@
 
 import copy
 import json
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from os.path import realpath
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Option
 
 from rmtlearn import Summary
-from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.reporting.messages import collect_cautions, progress
 from rmtlearn.cli._terminal import note, show
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _Model = TypeVar("_Model")
 _PANEL = "Output"
+_about_inputs: ContextVar[tuple[str, ...]] = ContextVar("about_inputs", default=())
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,11 @@ class Output:
 
     out: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Write the result as CSV.", rich_help_panel=_PANEL),
+        Option(
+            metavar="FILE",
+            help="Write the result as CSV, or as .tsv or .gz.",
+            rich_help_panel=_PANEL,
+        ),
     ] = None
     report: Annotated[
         Path | None,
@@ -44,14 +50,21 @@ class Output:
         int, Option(min=0, help="Seed of the random draws.", rich_help_panel=_PANEL)
     ] = 0
 
-    def check(self, *inputs: Path | None) -> None:
-        """Refuse, before any work, an output that cannot be written or would replace an input."""
-        from rmtlearn.io._write import check_writable
+    def check(self, *inputs: Path | None, formats: Sequence[str] = ()) -> None:
+        """Refuse, before any work, an output that cannot be written or would replace an input.
+
+        `formats` are the extensions, such as ".h5ad", for which `deliver` will be given a writer.
+        """
+        from rmtlearn.io._write import check_extension, check_writable
 
         if self.out and self.report and realpath(self.out) == realpath(self.report):
             raise ValueError("--out and --report name the same file.")
         for path in filter(None, (self.out, self.report)):
             check_writable(path, filter(None, inputs))
+        if self.out:
+            check_extension(self.out, "--out", [".csv", ".tsv", ".csv.gz", ".tsv.gz", *formats])
+        if self.report:
+            check_extension(self.report, "--report", [".html"])
 
     def deliver(
         self,
@@ -61,20 +74,26 @@ class Output:
         notes: Sequence[str],
         columns: Callable[[], "Columns"],
         sections: Callable[[], Sequence["Section"]],
+        writers: Mapping[str, Callable[[Path], object]] | None = None,
     ) -> None:
         """Write the files that were asked for, then print the summary.
 
-        `columns` and `sections` are called only if their file is wanted.
+        `columns` and `sections` are called only if their file is wanted. `writers` maps an
+        extension to a function that writes the result, in that format, to the path it is given.
         """
-        from rmtlearn.io._write import atomic_text_file, write_csv
+        from rmtlearn.io._write import atomic_path, atomic_text_file, write_table
 
+        cautions = dict.fromkeys([*_about_inputs.get(), *summary.cautions])
+        summary = replace(summary, cautions=list(cautions))
         # Neither file takes its place until both are written.
         with ExitStack() as files:
             if self.out:
                 progress(f"Writing {self.out}")
-                result = files.enter_context(atomic_text_file(self.out))
-                write_csv(result, columns())
-                result.flush()
+                draft = files.enter_context(atomic_path(self.out))
+                if writer := (writers or {}).get(self.out.suffix.lower()):
+                    writer(draft)
+                else:
+                    write_table(draft, columns())
             if self.report:
                 from rmtlearn.report import render
 
@@ -84,6 +103,14 @@ class Output:
         show(json.dumps(summary.to_dict(), indent=2) if self.as_json else str(summary))
         for path in filter(None, (self.out, self.report)):
             note(f"Wrote {path}.")
+
+
+@contextmanager
+def heeding_cautions() -> Iterator[None]:
+    """Put the cautions raised in the block, where an input is read, into the command's summary."""
+    with collect_cautions() as cautions:
+        yield
+    _about_inputs.set((*_about_inputs.get(), *cautions))
 
 
 def with_feature_names(model: _Model, table: "Table") -> _Model:

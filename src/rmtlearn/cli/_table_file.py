@@ -1,18 +1,20 @@
 """The options that say how to read a table, the same on every command."""
 
 import atexit
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from rmtlearn.cli._output import heeding_cautions
 from rmtlearn.cli._terminal import note
 
 if TYPE_CHECKING:
     from rmtlearn.io import Table
 
 _CONNECT_SECONDS = 10
+_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 Predict = Annotated[
     Path | None,
@@ -23,7 +25,13 @@ Predict = Annotated[
 ]
 Groups = Annotated[
     str | None,
-    Option(metavar="COLUMN", help="Keep rows with the same value together, as one patient's."),
+    Option(
+        metavar="COLUMN",
+        help="Keep rows with the same value together, as one patient's. It may be in --labels.",
+    ),
+]
+Categories = Annotated[
+    bool, Option("--categories", help="Use the columns of text as features too.")
 ]
 
 
@@ -56,7 +64,7 @@ class TableFile:
     ] = None
     labels: Annotated[
         Path | None,
-        _use("--labels", "FILE", "Take the target from a file: CLS, one a line, or id and label."),
+        _use("--labels", "FILE", "The target from a file: CLS, one a line, or a sample sheet."),
     ] = None
     id_column: Annotated[str | None, _use("--id", "COLUMN", "The column that names the rows.")] = (
         None
@@ -126,54 +134,57 @@ class TableFile:
     def read(
         self,
         *,
-        groups: str | None = None,
-        returns: bool = False,
-        lazy: bool = False,
-        numeric_target: bool = False,
-        target_only: bool = False,
-        in_time_order: bool = False,
+        groups: str | Literal[False] | None = False,
+        categories: bool | None = None,
+        keep_missing: bool = False,
+        **settings: Any,
     ) -> "Table":
-        """Read the table and say how.
+        """Read the table and say how. `settings` are those of `read_table`.
 
-        `returns` turns prices into returns. `lazy` says that the command can fit a Dask array.
-        `target_only` says that, given a target, it needs no feature; `in_time_order`, that it
-        needs the dates if there are any.
+        A command that can use groups or text columns passes its `groups` or `categories`, given or
+        not. With `keep_missing`, missing cells stay NaN unless --missing says otherwise. `lazy`
+        says that the command can fit a Dask array.
         """
         if self.scheduler:
-            self._connect(lazy)
-        return self._read(
-            self.file,
-            groups=groups,
-            returns=returns,
-            lazy=lazy,
-            numeric_target=numeric_target,
-            target_only=target_only,
-            in_time_order=in_time_order,
-        )
+            self._connect(settings.get("lazy", False))
+        settings |= {"groups": groups or None, "categories": bool(categories)}
+        if groups is False:
+            settings["group_pattern"] = None
+        table = self._read(self.file, keep_missing, settings)
+        notes = list(table.notes)
+        if groups is False:
+            notes = [text for text in notes if "--group-pattern" not in text]
+            if self.group_pattern:
+                notes.append("--group-pattern has no effect: this command does not use groups.")
+        if categories is False and table.text_columns:
+            notes.append("To use the columns of text as features, add --categories.")
+        return _told(replace(table, notes=tuple(notes)))
 
-    def read_like(self, training: "Table", other: Path, *, returns: bool = False) -> "Table":
+    def read_like(
+        self, training: "Table", other: Path, *, keep_missing: bool = False, **settings: Any
+    ) -> "Table":
         """Read another file the same way, with the columns of `training` in their order."""
         from rmtlearn._core.data.blocks import is_lazy
 
         target = None if self.labels else self.target
-        own = {"labels": None, "target": target, "group_pattern": None}
-        return self._read(other, like=training, returns=returns, lazy=is_lazy(training.X), **own)
+        own = {"labels": None, "target": target, "group_pattern": None, "like": training}
+        return _told(
+            self._read(other, keep_missing, own | {"lazy": is_lazy(training.X)} | settings)
+        )
 
-    def _read(self, path: Path, **settings: Any) -> "Table":
+    def _read(self, path: Path, keep_missing: bool, settings: dict[str, Any]) -> "Table":
         from rmtlearn.io import read_table
 
-        options = {
+        options: dict[str, Any] = {"missing": "keep"} if keep_missing else {}
+        options |= {
             name: value
             for name, value in asdict(self).items()
             if value is not None and name not in ("file", "scheduler")
         }
         if self.separator:
-            options["separator"] = {"tab": "\t", r"\t": "\t", "space": " "}.get(
-                self.separator, self.separator
-            )
-        table = read_table(path, **options | settings)
-        note("\n".join(table.notes))
-        return table
+            options["separator"] = _SEPARATORS.get(self.separator, self.separator)
+        with heeding_cautions():
+            return read_table(path, **options | settings)
 
     def _connect(self, lazy: bool) -> None:
         """Make the cluster the place where Dask works, for the rest of the run."""
@@ -190,3 +201,8 @@ class TableFile:
         # holds the first then fails on the second.
         import_extra("dask", "dask", "--scheduler").config.set({"optimization.fuse.active": False})
         atexit.register(distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS).close)
+
+
+def _told(table: "Table") -> "Table":
+    note("\n".join(table.notes))
+    return table

@@ -25,7 +25,7 @@ _NEEDS_QUOTES = r'[",;\t\r\n]'
 _TEXT_GROWTH = 8
 
 
-def write_csv(file: TextIO, columns: Columns) -> None:
+def write_csv(file: TextIO, columns: Columns, separator: str = ",") -> None:
     """Write the columns under a header. Floats keep every digit; NaN and None are empty."""
     header = [
         name for names, _ in columns for name in ([names] if isinstance(names, str) else names)
@@ -37,11 +37,12 @@ def write_csv(file: TextIO, columns: Columns) -> None:
     n_rows = arrays[0].shape[0]
     if any(array.shape[0] != n_rows for array in arrays):
         raise ValueError("The columns of a result differ in length.")
-    file.write(",".join(_spell(np.array(header, object)).to_pylist()) + "\n")
+    file.write(separator.join(_spell(np.array(header, object)).to_pylist()) + "\n")
     n_written = 0
     for parts in _in_memory(arrays):
         for rows in row_slices(parts[0].shape[0], _TEXT_GROWTH * len(header)):
-            lines = pc.binary_join_element_wise(*(_spell_rows(part[rows]) for part in parts), ",")
+            cells = (_spell_rows(part[rows], separator) for part in parts)
+            lines = pc.binary_join_element_wise(*cells, separator)
             file.write("\n".join(lines.to_pylist()) + "\n")
             n_written += len(lines)
             progress(f"Wrote {n_written:,} of {n_rows:,} rows")
@@ -60,13 +61,13 @@ def _in_memory(arrays: list[Matrix]) -> Iterator[Sequence[Matrix]]:
         yield dask.compute(*(array[start:end] for array in arrays), traverse=False)
 
 
-def _spell_rows(part: Matrix) -> pa.Array:
+def _spell_rows(part: Matrix, separator: str) -> pa.Array:
     part = part.toarray() if sparse.issparse(part) else np.asarray(part)
     cells = _spell(part.ravel())
     if part.ndim == 1:
         return cells
     starts = np.arange(len(part) + 1, dtype=np.int32) * part.shape[1]
-    return pc.binary_join(pa.ListArray.from_arrays(starts, cells), ",")
+    return pc.binary_join(pa.ListArray.from_arrays(starts, cells), separator)
 
 
 def _spell(values: Array) -> pa.Array:

@@ -4,6 +4,8 @@ import difflib
 import re
 from collections.abc import Sequence
 
+from rmtlearn._core.typing import Array
+
 _NAMES_SHOWN = 6
 _LONGEST_SHOWN = 40
 # "MouseID" and "sample_id", but not the genes BID, IDS and ID2, nor the sample ID_7.
@@ -45,16 +47,17 @@ def matching_columns(wanted: str, names: Sequence[str]) -> list[int]:
 def find_column(wanted: str, names: Sequence[str], option: str, file_name: str) -> int:
     """The place of the one column called `wanted`, or an error that suggests others."""
     places = matching_columns(wanted, names)
+    subject = f"{option}: {file_name}" if option else file_name
     if len(places) > 1:
-        raise ValueError(f"{option}: {file_name} has {len(places)} columns called {wanted!r}.")
+        raise ValueError(f"{subject} has {len(places)} columns called {wanted!r}.")
     if not places:
         close = difflib.get_close_matches(wanted, names)
         advice = f"Did you mean {listed(close)}?" if close else f"It has {listed(names)}."
-        raise ValueError(f"{option}: {file_name} has no column {wanted!r}. {advice}")
+        raise ValueError(f"{subject} has no column {wanted!r}. {advice}")
     return places[0]
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str] | Array) -> str:
     """Quote the first few names, and count the rest."""
     shown = ", ".join(map(quoted, names[:_NAMES_SHOWN]))
     rest = len(names) - _NAMES_SHOWN

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rmtlearn._core.data.blocks import is_lazy
+from rmtlearn._core.data.blocks import dense, is_lazy
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.io._labels import as_labels, read_labels, read_numeric_labels
+from rmtlearn.io._labels import as_labels, lookalike_cautions
 from rmtlearn.io._names import is_unnamed, listed, quoted
 from rmtlearn.io._numbers import missing_codes
-from rmtlearn.io._source import source_name
-from rmtlearn.io._tables.columns import numeric_values
+from rmtlearn.io._tables import samples
+from rmtlearn.io._tables.annotations import described
 from rmtlearn.io._tables.grid import Grid, as_text, take_columns
-from rmtlearn.io._tables.groups import groups_in_column, groups_in_ids
 from rmtlearn.io._tables.hints import hints
+from rmtlearn.io._tables.lookup import text_features
 from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.roles import Roles
-from rmtlearn.io._tables.samples import in_memory, to_returns, treat_missing, without_gaps
 from rmtlearn.io._tables.table import Table
 
 # Below this size, a memory map saves nothing worth having.
@@ -29,40 +29,66 @@ _MAPPED_BYTES = 2**27
 
 def assemble(grid: Grid, roles: Roles, options: Options) -> Table:
     """Labels are matched to all rows, and prices become returns, before any cell is treated."""
-    table = _as_read(grid, roles, options)
-    rows, names = np.arange(len(table.ids)), table.feature_names
+    table = described(_as_read(grid, roles, options), grid, roles, options)
+    text = _text_features(roles, options, len(table.ids))
+    # Text travels with the annotations, so that it loses the same rows.
+    table = _treated(
+        replace(table, annotations={**table.annotations, **text}), grid, roles, options
+    )
+    has_series = options.numeric_target and table.target is not None
+    if not (table.X.shape[1] or text or has_series):
+        raise ValueError(" ".join([f"{grid.file_name} has no numeric feature.", *table.notes]))
+    advice = () if options.like else hints(table, grid.transposed)
+    table = replace(table, notes=(*_account(table, grid, roles, len(text)), *table.notes, *advice))
+    return _as_frame(table, list(text), grid, options) if text else table
+
+
+def _as_read(grid: Grid, roles: Roles, options: Options) -> Table:
+    dates, about_dates = _dates(grid, roles, options)
+    left_out = (f"Left out as {why}: {listed(which)}." for why, which in roles.left_out.items())
+    names, cautions = np.array(grid.names, object)[roles.features], grid.cautions
+    if like := options.like:
+        is_text = text_features(like)
+        names = like.feature_names[~is_text]
+        absent = [
+            *names[roles.features < 0],
+            *(n for n in like.feature_names[is_text] if n not in roles.text),
+        ]
+        if absent:
+            cautions += (
+                f"{grid.file_name} lacks {len(absent):,} of the {len(is_text):,} columns that the "
+                f"fit used, which were taken as missing: {listed(absent)}.",
+            )
+    return Table(
+        X=_features(grid, roles.features, options),
+        feature_names=names,
+        ids=roles.id.text if roles.id else as_text(np.arange(1, grid.numbers.shape[0] + 1)),
+        id_name=_id_name(grid, roles) or "id",
+        dates=dates,
+        notes=(*grid.notes, *left_out, *about_dates),
+        n_unnamed_columns=0 if grid.header is not None else len(grid.names),
+        text_columns=tuple(roles.text),
+        cautions=cautions,
+    )
+
+
+def _treated(table: Table, grid: Grid, roles: Roles, options: Options) -> Table:
+    """Turn prices into returns, and deal with the missing cells."""
+    rows, names, file_name = np.arange(len(table.ids)), table.feature_names, grid.file_name
 
     def locate(row: int, column: int) -> str:
         return grid.place(int(rows[row]), names[column], int(roles.features[column]))
 
     if options.returns:
-        table, rows = to_returns(table, grid.file_name, locate)
+        table, rows = samples.to_returns(table, file_name, locate)
+    is_whole = samples.is_finite(table.X)
+    if not is_whole:
+        samples.refuse_infinite(table.X, file_name, locate)
     if options.in_time_order and options.missing in ("mean", "drop-rows"):
-        table = without_gaps(table, grid.file_name, fill=options.missing == "mean")
-    table = treat_missing(table, options.missing, grid.file_name, locate, options.like)
-    if not table.X.shape[1] and not (options.numeric_target and table.target is not None):
-        raise ValueError(" ".join([f"{grid.file_name} has no numeric feature.", *table.notes]))
-    advice = () if options.like else hints(table, grid.transposed)
-    return replace(table, notes=(*_account(table, grid, roles, options), *table.notes, *advice))
-
-
-def _as_read(grid: Grid, roles: Roles, options: Options) -> Table:
-    ids = roles.id.text if roles.id else as_text(np.arange(1, grid.numbers.shape[0] + 1))
-    groups = groups_in_column(roles.groups) if roles.groups else None
-    dates, about_dates = _dates(grid, roles, options)
-    names = np.array(grid.names, object)[roles.features]
-    left_out = (f"Left out as {why}: {listed(which)}." for why, which in roles.left_out.items())
-    return Table(
-        X=_features(grid, roles.features, options),
-        feature_names=options.like.feature_names if options.like else names,
-        ids=ids,
-        id_name=_id_name(grid, roles) or "id",
-        target=_target(roles, ids, options),
-        groups=groups_in_ids(ids, options.group_pattern) if options.group_pattern else groups,
-        dates=dates,
-        notes=(*grid.notes, *left_out, *about_dates),
-        n_unnamed_columns=0 if grid.header else len(grid.names),
-    )
+        table = samples.without_gaps(table, file_name, fill=options.missing == "mean")
+    if is_whole:
+        return table
+    return samples.treat_missing(table, options.missing, file_name, locate, options.like)
 
 
 def _id_name(grid: Grid, roles: Roles) -> str | None:
@@ -72,29 +98,55 @@ def _id_name(grid: Grid, roles: Roles) -> str | None:
 
 
 def _features(grid: Grid, places: Array, options: Options) -> Matrix:
-    X = take_columns(grid.numbers, places)
+    """The columns at these places; at -1, one of missing cells."""
+    X, absent = take_columns(grid.numbers, np.maximum(places, 0)), places < 0
     codes = missing_codes(options.na_values)
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else float)
         X.data[np.isin(X.data, np.array(codes, X.dtype))] = np.nan
+        if absent.any():
+            X = X + sparse.csr_array(np.where(absent, np.nan, 0)[None])[np.zeros(X.shape[0], int)]
         return X
     is_mapped = isinstance(X, np.memmap) and X.nbytes >= _MAPPED_BYTES and not codes
     if not (options.lazy and (is_lazy(X) or is_mapped)):
-        X = in_memory(X, grid.file_name)
+        X = samples.in_memory(X, grid.file_name)
     for code in codes:
         X = np.where(code == X, np.nan, X)
-    return X
+    return np.where(absent, np.nan, X) if absent.any() else X
 
 
-def _target(roles: Roles, ids: Array, options: Options) -> Array | None:
-    if options.labels:
-        read = read_numeric_labels if options.numeric_target else read_labels
-        return read(options.labels, ids, options.labels_column)
-    if roles.target is None:
-        return None
-    if options.numeric_target:
-        return numeric_values(roles.target, options.na_values)
-    return as_labels(roles.target.text, options.na_values)
+def _text_features(roles: Roles, options: Options, n_rows: int) -> dict[str, Array]:
+    text = {}
+    if like := options.like:
+        text = dict.fromkeys(like.feature_names[text_features(like)], np.full(n_rows, None))
+    if options.categories or like:
+        text |= {name: as_labels(c.text, options.na_values) for name, c in roles.text.items()}
+    return text
+
+
+def _as_frame(table: Table, text: list[str], grid: Grid, options: Options) -> Table:
+    """Move the text features from the annotations into X, in the order of the file's columns."""
+    names = pd.Index([*table.feature_names, *text])
+    if names.has_duplicates:
+        repeated = quoted(names[names.duplicated()][0])
+        raise ValueError(f"--categories: {grid.file_name} has several columns called {repeated}.")
+    about = dict(table.annotations)
+    columns = {name: about.pop(name) for name in text}
+    numbers = dense(samples.in_memory(table.X, grid.file_name))
+    parts = [
+        pd.DataFrame(numbers, columns=table.feature_names),
+        pd.DataFrame(columns, dtype=object),
+    ]
+    order = options.like.feature_names if options.like else [*grid.order, *grid.names, *names]
+    X = pd.concat(parts, axis=1)[[name for name in dict.fromkeys(order) if name in names]]
+    alike = (lookalike_cautions(columns[name], f"the column {quoted(name)}") for name in text)
+    return replace(
+        table,
+        X=X,
+        feature_names=np.array(X.columns, object),
+        annotations=about,
+        notes=(*table.notes, f"Used as categories: {listed(text)}.", *chain(*alike)),
+    )
 
 
 def _dates(grid: Grid, roles: Roles, options: Options) -> tuple[pd.DatetimeIndex | None, list[str]]:
@@ -108,25 +160,14 @@ def _dates(grid: Grid, roles: Roles, options: Options) -> tuple[pd.DatetimeIndex
         return None, [problem]
 
 
-def _account(table: Table, grid: Grid, roles: Roles, options: Options) -> Iterator[str]:
+def _account(table: Table, grid: Grid, roles: Roles, n_text: int) -> Iterator[str]:
     n_rows, n_columns = table.X.shape
-    columns = count_of(n_columns, "numeric column") if n_columns else "the target"
+    columns = count_of(n_columns, "numeric column") if n_columns or n_text else "the target"
+    columns += f", with {n_text:,} of text" if n_text else ""
     size = f"{count_of(n_rows, 'row')} and {columns}"
     yield f"Read {grid.file_name}: {size}. {_about_ids(grid, roles)}"
     if grid.header is None and grid.is_table:
         yield f"There is no header, so columns are called 0 to {len(grid.names) - 1}."
-    if table.target is not None:
-        n_empty = int(pd.isna(table.target).sum())
-        origin = (
-            f"the column {quoted(roles.target.name)}"
-            if roles.target
-            else f"from {source_name(options.labels or '')}"
-        )
-        yield f"The target is {origin}" + (
-            f"; it is empty in {count_of(n_empty, 'row')}." if n_empty else "."
-        )
-    if table.groups is not None:
-        yield f"The rows fall into {count_of(len(set(table.groups)), 'group')}."
 
 
 def _about_ids(grid: Grid, roles: Roles) -> str:

@@ -19,6 +19,8 @@ TEXT, DATES, INDEX, ANNOTATION = "text", "dates", "an index or id", "annotations
 
 # Fewer rows than this may count up, or look like dates, by chance.
 _TELLING_ROWS = 8
+# A column of numbers and words with more values than this is a measurement with a stray word.
+_FEW_LEVELS = 20
 # A "time" below this is more likely a duration than seconds since 1970.
 _UNIX_2001 = 1e9
 # January 1800, the smallest date that is written as YYYYMM.
@@ -86,6 +88,16 @@ class Column:
     def only_counts(self) -> bool:
         """Whether it is an index by its values alone, and so may be a series that rises by one."""
         return self.nature == INDEX and self.place is not None and not _has_telling_name(self.name)
+
+    @property
+    def is_category(self) -> bool:
+        """Whether it could be a feature of text, as "male" and "female" or "1", "2" and "3+"."""
+        if (self.place is None and not self.grid.is_table) or is_id_name(self.name):
+            return False
+        if self.nature not in (None, TEXT, ANNOTATION) or self.n_distinct == len(self.text):
+            return False
+        has_few_levels = self.n_distinct <= min(_FEW_LEVELS, len(self.text) / 2)
+        return self.nature is not None or (len(self.words) > 0 and has_few_levels)
 
     def dates(self, order: str | None) -> pd.DatetimeIndex | None:
         """The dates in a column of that nature, with the times of day if a column gives them."""

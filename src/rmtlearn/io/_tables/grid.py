@@ -38,6 +38,9 @@ class Grid:
     transposed: bool = False
     decimal: str = "."
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+    # All the names in the file's order, if the annotations are columns among the others.
+    order: Sequence[str] = ()
 
     @cached_property
     def names(self) -> list[str]:

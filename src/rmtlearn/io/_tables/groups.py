@@ -6,15 +6,16 @@ import numpy as np
 
 from rmtlearn._core.typing import Array
 from rmtlearn.io._names import quoted
-from rmtlearn.io._tables.columns import Column
 
 
-def groups_in_column(column: Column) -> Array:
-    """The column's cells, none of which may be empty."""
-    if (empty := column.text == "").any():
-        place = column.grid.place(int(empty.argmax()), column.name, column.place)
-        raise ValueError(f"--groups: {column.grid.file_name} gives no group in {place}.")
-    return column.text
+def whole_groups(text: Array, ids: Array, file_name: str) -> Array:
+    """The cells of a column of groups, none of which may be empty."""
+    if (empty := text == "").any():
+        row = int(empty.argmax())
+        raise ValueError(
+            f"--groups: {file_name} gives no group for row {row + 1}, {quoted(ids[row])}."
+        )
+    return text
 
 
 def groups_in_ids(ids: Array, pattern: str) -> Array:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 
 from rmtlearn._core.typing import Array
 from rmtlearn.io._names import find_column, listed, matching_columns
-from rmtlearn.io._tables.columns import Column, doubtful_columns
+from rmtlearn.io._tables.columns import TEXT, Column, doubtful_columns
 from rmtlearn.io._tables.grid import Grid
 from rmtlearn.io._tables.table import Table
 
@@ -45,25 +46,52 @@ def places_without(grid: Grid, columns: Iterable[Column | None]) -> Array:
     return np.delete(np.arange(len(grid.names)), taken)
 
 
-def features_like(grid: Grid, like: Table) -> Array:
-    """The places of another table's features: by name, or in order if it had no names."""
-    wanted = like.feature_names
-    if like.n_unnamed_columns and len(grid.names) != like.n_unnamed_columns:
-        places = places_without(grid, (c for c in doubtful_columns(grid) if c.nature))
-        if len(places) != len(wanted):
-            raise ValueError(
-                f"{grid.file_name} has {len(places):,} numeric columns and the fitted file has "
-                f"no header to match them by; {len(wanted):,} are needed."
-            )
-        return places
+def features_like(grid: Grid, like: Table, allow_absent: bool) -> tuple[Array, dict[str, Column]]:
+    """Find another table's features by name, or in order if it had no names.
+
+    Return the place of each numeric one, or -1 if it is absent, and the text ones that are here.
+    """
+    wanted, is_text = like.feature_names, text_features(like)
     if like.n_unnamed_columns:
-        return wanted.astype(int)
-    exact, folded = _numbered(grid.names), _numbered(map(str.casefold, grid.names))
+        places = _places_in_order(grid, like)
+    else:
+        places = _places_by_name([*grid.names, *grid.annotations], wanted)
+        places[(places >= len(grid.names)) & ~is_text] = -1
+    if (places < 0).all() or ((places < 0).any() and not allow_absent):
+        absent = listed(wanted[places < 0])
+        raise ValueError(f"{grid.file_name} lacks columns that the fit used: {absent}.")
+    n_all = len(grid.names) + len(grid.annotations)
+    return places[~is_text], {
+        name: _column_at(grid, (place + len(grid.annotations)) % n_all)
+        for name, place in zip(wanted[is_text], places[is_text].tolist(), strict=True)
+        if place >= 0
+    }
+
+
+def text_features(table: Table) -> Array:
+    """Mark the features that are text."""
+    if isinstance(table.X, pd.DataFrame):
+        return np.array([dtype.kind not in "biuf" for dtype in table.X.dtypes], bool)
+    return np.zeros(len(table.feature_names), bool)
+
+
+def _places_in_order(grid: Grid, like: Table) -> Array:
+    if len(grid.names) == like.n_unnamed_columns:
+        return like.feature_names.astype(int)
+    kept = (None, TEXT) if text_features(like).any() else (None,)
+    places = places_without(grid, (c for c in doubtful_columns(grid) if c.nature not in kept))
+    if len(places) != len(like.feature_names):
+        raise ValueError(
+            f"{grid.file_name} has {len(places):,} numeric columns and the fitted file has "
+            f"no header to match them by; {len(like.feature_names):,} are needed."
+        )
+    return places
+
+
+def _places_by_name(names: Sequence[str], wanted: Array) -> Array:
+    exact, folded = _numbered(names), _numbered(map(str.casefold, names))
     keys = zip(_numbered(wanted), _numbered(map(str.casefold, wanted)), strict=True)
-    found = [exact.get(key, folded.get(folded_key)) for key, folded_key in keys]
-    if absent := [name for name, place in zip(wanted, found, strict=True) if place is None]:
-        raise ValueError(f"{grid.file_name} lacks columns that the fit used: {listed(absent)}.")
-    return np.array(found, int)
+    return np.array([exact.get(key, folded.get(folded_key, -1)) for key, folded_key in keys], int)
 
 
 def _column_at(grid: Grid, index: int) -> Column:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from rmtlearn.io._source import Source
 from rmtlearn.io._tables.table import Table
 
 _CHOICES = {
-    "missing": ("drop-rows", "drop-columns", "mean"),
+    "missing": ("drop-rows", "drop-columns", "mean", "keep"),
     "decimal": (".", ","),
     "date_order": ("day-first", "month-first"),
 }
@@ -21,7 +23,6 @@ class Options:
     numeric_target: bool = False
     target_only: bool = False
     labels: Source | None = None
-    labels_column: str | None = None
     id_column: str | None = None
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
@@ -41,6 +42,14 @@ class Options:
     like: Table | None = None
     lazy: bool = False
     encoding: str | None = None
+    categories: bool = False
+    set_aside: Sequence[str] = ()
+    allow_absent: bool = False
+
+    @property
+    def has_text(self) -> bool:
+        """Whether text may be features, so that a table needs no numbers."""
+        return self.categories or bool(self.like and isinstance(self.like.X, pd.DataFrame))
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -48,6 +57,8 @@ class Options:
                 raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
         if self.groups and self.group_pattern:
             raise ValueError("Give the groups by --groups or by --group-pattern, not both.")
+        if self.categories and (self.returns or self.in_time_order):
+            raise ValueError("Text columns cannot be part of a series or of returns.")
         if self.table is not None and self.table < 1:
             raise ValueError(f"Tables are numbered from 1; got {self.table}.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\n\r'):

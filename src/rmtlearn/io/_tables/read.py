@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rmtlearn._core.reporting.messages import caution
 from rmtlearn.io._source import Source
 from rmtlearn.io._tables.assemble import assemble
 from rmtlearn.io._tables.formats import read_grid
@@ -37,6 +38,9 @@ def read_table(
     like: Table | None = None,
     lazy: bool = False,
     encoding: str | None = None,
+    categories: bool = False,
+    set_aside: str | Sequence[str] = (),
+    allow_absent: bool = False,
 ) -> Table:
     r"""Read a table of samples, however it was saved.
 
@@ -63,13 +67,13 @@ def read_table(
     keep : str or sequence of str
         Columns that are features, though they look like an index or a date.
     groups : str, optional
-        The column that gives each row's group.
+        The column, of the file or of `labels`, that gives each row's group.
     group_pattern : str, optional
         A regular expression that finds the group in the id: "(.+)_" takes 309 from 309_1.
     transpose : bool
         The samples are the file's columns. GCT implies it.
-    missing : {"drop-rows", "drop-columns", "mean"}, optional
-        What to do with missing cells. By default they are an error.
+    missing : {"drop-rows", "drop-columns", "mean", "keep"}, optional
+        What to do with missing cells; "keep" leaves them as NaN. By default they are an error.
     na_values : str or sequence of str
         More spellings of a missing value, such as "-999".
     returns : bool
@@ -95,6 +99,13 @@ def read_table(
         Return a Dask array for a Parquet folder or Zarr, and a memory map for a large npy file.
     encoding : str, optional
         The encoding of a text file, such as "cp1250". By default it is Unicode or Windows-1252.
+    categories : bool
+        Text columns are features too. If there are any, X is a DataFrame in the file's order.
+    set_aside : str or sequence of str
+        Columns, of the file or of `labels`, that are no features and go to `annotations` under
+        these names.
+    allow_absent : bool
+        With `like`, a feature that this file lacks is missing in every row, and not an error.
 
     Returns
     -------
@@ -122,36 +133,17 @@ def read_table(
     """
     if like is not None and like.target is not None:
         numeric_target = like.target.dtype.kind == "f"
-    options = Options(
-        target=None if labels else target,
-        numeric_target=numeric_target,
-        target_only=target_only,
-        labels=labels,
-        labels_column=target,
-        id_column=id_column,
-        ignore=_as_list(ignore),
-        keep=_as_list(keep),
-        groups=groups,
-        group_pattern=group_pattern,
-        transpose=transpose,
-        missing=missing,
-        na_values=_as_list(na_values),
-        returns=returns,
-        in_time_order=in_time_order,
-        sheet=sheet,
-        table=table,
-        header=header,
-        separator=separator,
-        decimal=decimal,
-        date_order=date_order,
-        like=like,
-        lazy=lazy,
-        encoding=encoding,
-    )
+    settings = {name: value for name, value in locals().items() if name != "path"}
+    for name in ("ignore", "keep", "na_values", "set_aside"):
+        settings[name] = _as_list(settings[name])
+    options = Options(**settings)
     grid, options = read_grid(path, options)
     if options.transpose:
         grid, options = transposed(grid, options)
-    return assemble(grid, assign_roles(grid, options), options)
+    result = assemble(grid, assign_roles(grid, options), options)
+    for message in result.cautions:
+        caution(message)
+    return result
 
 
 def _as_list(names: str | Sequence[str]) -> list[str]:

@@ -29,6 +29,10 @@ class Roles:
     dates: Column | None
     target: Column | None
     groups: Column | None
+    # The text columns that are features, or with --categories would be.
+    text: dict[str, Column]
+    # The columns that say something else about each row.
+    annotations: dict[str, Column]
     # The names of the columns, by the reason.
     left_out: dict[str, list[str]]
 
@@ -37,37 +41,55 @@ def assign_roles(grid: Grid, options: Options) -> Roles:
     """Follow the options, and judge the other columns by their names and their cells.
 
     In a file read like another, the features are given, and any other column may be absent.
+    With a sample sheet, the target, the groups and what is set aside may be there instead.
     """
     like, required = options.like, options.like is None
-    target = column_named(grid, options.target, "--target", required)
-    groups = column_named(grid, options.groups, "--groups", required)
+    only_here = required and not options.labels
+    target = column_named(grid, options.target, "--target", only_here)
+    groups = column_named(grid, options.groups, "--groups", only_here)
+    aside = {
+        name: column
+        for name in options.set_aside
+        if (column := column_named(grid, name, "", only_here))
+    }
     id_column = column_named(grid, options.id_column or grid.id_name, "--id", required)
     ignored = columns_named(grid, options.ignore, "--ignore", required)
-    named = [target, groups, id_column, *ignored]
+    named = [target, groups, id_column, *ignored, *aside.values()]
     if like is None:
-        others = _non_features(
-            grid, {target, *ignored, *columns_named(grid, options.keep, "--keep")}
-        )
+        kept = columns_named(grid, options.keep, "--keep")
+        others = _non_features(grid, {target, *ignored, *kept, *aside.values()})
         if not len(places_without(grid, named + list(others))) and target is None:
             others = [column for column in others if not column.only_counts]
-        features = places_without(grid, named + list(others))
+        text = _categories(grid, others, named, options)
+        features = places_without(grid, [*named, *others, *text.values()])
     else:
-        features = features_like(grid, like)
+        features, text = features_like(grid, like, options.allow_absent)
         # With no header, the target's number passes to a feature when the target is absent.
-        target = None if target and target.place in features else target
-        in_use = {Column(grid, grid.names[place], place) for place in features}
-        others = _non_features(grid, {target, *ignored, *in_use})
+        in_use = {Column(grid, grid.names[place], place) for place in features if place >= 0}
+        target = None if target in in_use or target in text.values() else target
+        others = _non_features(grid, {target, *ignored, *in_use, *aside.values()})
+    if options.categories or like:
+        others = [column for column in others if column not in text.values()]
 
     id_column = id_column or choose_id(others, features)
     if options.target_only and target:
         features, others = features[:0], [c for c in others if c.nature == DATES]
-    _refuse_words(grid, features, [c for c in others if c not in named] if required else [])
+    looked_at = [c for c in (*others, *text.values()) if c not in named] if required else []
+    _refuse_words(grid, features[features >= 0], looked_at)
     left_out = defaultdict(list)
     for column in others + ignored:
         if column not in (id_column, groups):
             left_out[(column not in ignored and column.nature) or "asked"].append(column.name)
     dated = (column for column in (id_column, *others) if column and column.nature == DATES)
-    return Roles(features, id_column, next(dated, None), target, groups, dict(left_out))
+    about = {
+        column.name: column
+        for column in others
+        if column != id_column and (column.nature == TEXT or column.place is None)
+    }
+    text = {name: column for name, column in text.items() if column != id_column}
+    return Roles(
+        features, id_column, next(dated, None), target, groups, text, about | aside, dict(left_out)
+    )
 
 
 def choose_id(candidates: list[Column], features: Array) -> Column | None:
@@ -84,6 +106,21 @@ def choose_id(candidates: list[Column], features: Array) -> Column | None:
 
 def _non_features(grid: Grid, settled: set[Column | None]) -> list[Column]:
     return [column for column in doubtful_columns(grid) if column not in settled and column.nature]
+
+
+def _categories(
+    grid: Grid, others: list[Column], named: list[Column | None], options: Options
+) -> dict[str, Column]:
+    """The text columns that can be features. Only if they are to be is a mixed one among them."""
+    candidates = doubtful_columns(grid) if options.categories else others
+    found = [c for c in candidates if c not in named and c.is_category and not _names_rows(c)]
+    return {column.name: column for column in found}
+
+
+def _names_rows(column: Column) -> bool:
+    """Whether it is called "patient" or the like, and has too many values to be a category."""
+    is_called_so = is_label_name(column.name) or is_unnamed(column.name)
+    return is_called_so and column.n_distinct > np.sqrt(len(column.text))
 
 
 def _can_identify(column: Column) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rmtlearn._core.data.blocks import dense, gather, is_lazy
+from rmtlearn._core.data.blocks import dense, gather
 from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.prepare.maps import Fill
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.io._names import listed
@@ -36,7 +37,7 @@ def refuse_cells(bad: Matrix, message: str, locate: Locate) -> None:
     counts = gather(bad.sum(axis=1))
     if counts.any():
         row = int(np.argmax(counts > 0))
-        first = locate(row, int(gather(bad[row]).argmax()))
+        first = locate(row, int(dense(gather(bad[[row]])).argmax()))
         raise ValueError(
             message.replace("{count}", count_of(counts.sum(), "cell")).replace("{first}", first)
         )
@@ -89,65 +90,87 @@ def without_gaps(table: Table, name: str, *, fill: bool) -> Table:
     return table if len(rows) == len(values) else _take_rows(table, rows, note)
 
 
-def treat_missing(
-    table: Table, how: str | None, name: str, locate: Locate, like: Table | None = None
-) -> Table:
-    """Refuse, drop or fill the missing cells. With `like`, its columns and means are binding."""
-    if is_finite(table.X):
-        return table
-    if sparse.issparse(table.X) or isinstance(table.X, np.memmap):
-        table = replace(table, X=in_memory(table.X, name))
+def refuse_infinite(X: Matrix, name: str, locate: Locate) -> None:
+    """Stop at an infinite cell."""
     refuse_cells(
-        np.isinf(table.X),
+        _marked(np.isinf, X),
         f"{name} has {{count}} of infinite value, the first in {{first}}. "
         "To take them as missing, use --na inf --na -inf.",
         locate,
     )
-    gaps = np.isnan(table.X)
+
+
+def treat_missing(
+    table: Table, how: str | None, name: str, locate: Locate, like: Table | None = None
+) -> Table:
+    """Refuse, keep, drop or fill missing cells. With `like`, its columns and means are binding."""
+    if isinstance(table.X, np.memmap) and how != "keep":
+        table = replace(table, X=in_memory(table.X, name))
+    gaps = _marked(np.isnan, table.X)
     per_column = gather(gaps.sum(axis=0))
-    empty = (per_column == len(table.ids)) & (like is None)
+    filled = np.flatnonzero((per_column < len(table.ids)) | (like is not None))
+    if len(filled) < len(per_column):
+        note = f"Left out as empty: {listed(np.delete(table.feature_names, filled))}."
+        table, gaps, per_column = (
+            _take_columns(table, filled, note),
+            gaps[:, filled],
+            per_column[filled],
+        )
+    if not per_column.any():
+        return table
     if how is None or (how == "drop-columns" and like is not None):
         choices = "drop-rows, --missing drop-columns or" if like is None else "drop-rows or"
         refuse_cells(
-            gaps & ~empty,
+            gaps,
             f"{name} has {{count}} with no value, the first in {{first}}. Say what to do with "
             f"missing cells: --missing {choices} --missing mean.",
-            locate,
+            lambda row, column: locate(row, filled[column]),
         )
-    if empty.any():
-        table = _take_columns(
-            table, ~empty, f"Left out as empty: {listed(table.feature_names[empty])}."
-        )
-        gaps, per_column = gaps[:, ~empty], per_column[~empty]
-    if not per_column.any():
-        return table
-    cells = count_of(per_column.sum(), "missing cell")
+    cells, names = count_of(per_column.sum(), "missing cell"), table.feature_names[per_column > 0]
+    if how == "keep":
+        note = f"Kept {cells}, in {count_of(len(names), 'column')}: {listed(names)}."
+        return replace(table, notes=(*table.notes, note))
     if how == "mean":
-        means = np.nanmean(table.X, axis=0, dtype=float) if like is None else like.X.mean(axis=0)
-        whose = "its column's mean" if like is None else "its column's mean in the fitted file"
-        filled = np.where(gaps, np.asarray(gather(means), table.X.dtype).ravel(), table.X)
-        return replace(table, X=filled, notes=(*table.notes, f"Filled {cells}, each with {whose}."))
+        means = _means(table.X if like is None else _numbers_of(like)).astype(table.X.dtype)
+        note = f"Filled {cells}, each with its column's mean{' in the fitted file' * bool(like)}."
+        return replace(table, X=Fill(means)(table.X), notes=(*table.notes, note))
     if how == "drop-columns":
-        names = table.feature_names[per_column > 0]
         note = f"Dropped {count_of(len(names), 'column')} for {cells}: {listed(names)}."
-        table = _take_columns(table, per_column == 0, note)
+        table = _take_columns(table, np.flatnonzero(per_column == 0), note)
     else:
-        rows = np.flatnonzero(~gather(gaps.any(axis=1)))
-        table = _take_rows(
-            table, rows, f"Dropped {count_of(len(table.ids) - len(rows), 'row')} for {cells}."
-        )
+        rows = np.flatnonzero(gather(gaps.sum(axis=1)) == 0)
+        note = f"Dropped {count_of(len(table.ids) - len(rows), 'row')} for {cells}."
+        table = _take_rows(table, rows, note)
     if 0 in table.X.shape:
         raise ValueError(f"--missing {how} leaves nothing of {name}; try --missing mean.")
     return table
 
 
+def _marked(test: np.ufunc, X: Matrix) -> Matrix:
+    if sparse.issparse(X):
+        return sparse.csr_array((test(X.data), X.indices, X.indptr), X.shape)
+    return test(X)
+
+
+def _means(X: Matrix) -> Array:
+    """The mean of each column's known cells."""
+    n_known = X.shape[0] - gather(_marked(np.isnan, X).sum(axis=0))
+    return gather(Fill(np.zeros(X.shape[1], X.dtype))(X).sum(axis=0, dtype=float)) / n_known
+
+
+def _numbers_of(table: Table) -> Matrix:
+    is_frame = isinstance(table.X, pd.DataFrame)
+    return table.X.select_dtypes(["number", "bool"]).to_numpy(float) if is_frame else table.X
+
+
 def _take_rows(table: Table, rows: Array, note: str) -> Table:
     aligned = {name: getattr(table, name) for name in ("X", "ids", "target", "groups", "dates")}
     taken = {name: values[rows] for name, values in aligned.items() if values is not None}
-    return replace(table, notes=(*table.notes, note), **taken)
+    about = {name: values[rows] for name, values in table.annotations.items()}
+    return replace(table, notes=(*table.notes, note), annotations=about, **taken)
 
 
 def _take_columns(table: Table, kept: Array, note: str) -> Table:
-    X = table.X[:, np.flatnonzero(kept)]
-    X = X if is_lazy(X) else np.ascontiguousarray(X)
+    X = table.X[:, kept]
+    X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
     return replace(table, X=X, feature_names=table.feature_names[kept], notes=(*table.notes, note))

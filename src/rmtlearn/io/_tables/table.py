@@ -1,6 +1,7 @@
 """A data matrix with what its file said about the rows and columns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -13,8 +14,8 @@ class Table:
 
     Attributes
     ----------
-    X : array, sparse array or Dask array of shape (n_samples, n_features)
-        The numeric features.
+    X : array, sparse array, Dask array or DataFrame of shape (n_samples, n_features)
+        The features. It is a DataFrame only if some are text.
     feature_names : array of str
         The name of each column of X.
     ids : array of str
@@ -32,6 +33,14 @@ class Table:
         How the file was read.
     n_unnamed_columns : int
         The width of a file with no header, whose `feature_names` are column numbers; otherwise 0.
+    annotations : mapping of str to array
+        What else is known of each row: the text columns that were left out, the other columns of
+        a sample sheet, an h5ad's `obs`, GEO's characteristics, and the columns in `set_aside`. A
+        column of numbers is floats with NaN; any other is text with None.
+    text_columns : tuple of str
+        The columns that `categories` makes features, whether or not it was given.
+    cautions : tuple of str
+        Signs that the file may not be what it was taken for. Each was also a `TrustWarning`.
 
     Examples
     --------
@@ -50,3 +59,6 @@ class Table:
     dates: pd.DatetimeIndex | None = None
     notes: tuple[str, ...] = ()
     n_unnamed_columns: int = 0
+    annotations: Mapping[str, Array] = field(default_factory=dict)
+    text_columns: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()

@@ -44,6 +44,7 @@ def transposed(grid: Grid, options: Options) -> tuple[Grid, Options]:
         transposed=True,
         decimal=grid.decimal,
         notes=(*grid.notes, *notes),
+        cautions=grid.cautions,
     )
     return turned, replace(options, id_column=None, ignore=_not_columns(grid, options.ignore))
 

@@ -12,6 +12,7 @@ from rmtlearn.io._tables.options import Options
 
 _TABLES_SHOWN = 10
 _HEADERS_TRIED = 10
+_ROWS_TRIED = 50
 
 
 class Layout(NamedTuple):
@@ -28,6 +29,8 @@ def choose_table(rows: Rows, options: Options, name: str) -> tuple[Layout, int]:
     if not is_data.any():
         if np.count_nonzero(rows.n_filled) == 1:
             raise ValueError(f"{name} has a header and no rows.")
+        if options.has_text:
+            return _table_of_words(rows, options), 1
         raise ValueError(f"{name} has no numbers in it, or none that the separator sets apart.")
     tables = _tables(rows, is_data, options)
     if (options.table is None and len(tables) > 1) or (options.table or 1) > len(tables):
@@ -46,6 +49,18 @@ def usual_size(rows: Rows, among: Array) -> int:
     sizes = rows.sizes[among]
     counts = np.bincount(sizes)
     return int(sizes[np.argmax(counts[sizes] == counts.max())])
+
+
+def _table_of_words(rows: Rows, options: Options) -> Layout:
+    """With no numbers to go by, the first full row is the header unless its words come again."""
+    filled = np.flatnonzero(rows.n_filled)
+    first = filled[np.argmax(rows.extents[filled] == rows.extents[filled].max())]
+    body = filled[filled >= first]
+    names = set(enumerate(rows.text(first))) - {(0, "")}
+    is_data = any(names.intersection(enumerate(rows.text(row))) for row in body[1:_ROWS_TRIED])
+    if options.header or (options.header is None and not is_data):
+        return Layout(int(first), body[1:], filled[filled < first])
+    return Layout(None, body, filled[filled < first])
 
 
 def _data_rows(rows: Rows) -> Array:

@@ -12,7 +12,7 @@ from rmtlearn.io._tables.options import Options
 
 _LONGEST_MARK = 8
 _ZIP, _NPY, _PARQUET = b"PK\x03\x04", b"\x93NUMPY", b"PAR1"
-_HDF5, _OLD_EXCEL = b"\x89HDF\r\n\x1a\n", b"\xd0\xcf\x11\xe0"
+_HDF5 = b"\x89HDF\r\n\x1a\n"
 
 
 def read_grid(path: Source, options: Options) -> tuple[Grid, Options]:
@@ -31,7 +31,7 @@ def read_grid(path: Source, options: Options) -> tuple[Grid, Options]:
     data = read_bytes(path)
     if data.startswith(_ZIP) and arrays.is_npz(data, name):
         return arrays.read_npz(data, options, name), options
-    if data.startswith((_ZIP, _OLD_EXCEL)):
+    if workbook.is_workbook(data):
         return workbook.read_workbook(data, options, name), options
     if reader := _reader_in_place(data[:_LONGEST_MARK]):
         return reader(io.BytesIO(data), options, name), options

@@ -13,7 +13,7 @@ def parsing(name: str, kind: str) -> Iterator[None]:
     """Wrap a library call. On damaged bytes, parsers raise errors of almost any type."""
     try:
         yield
-    except (MemoryError, ModuleNotFoundError, PermissionError, KeyboardInterrupt):
+    except (MemoryError, ModuleNotFoundError, PermissionError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in Rust code is not an Exception
         cause = str(error).strip().partition("\n")[0].rstrip(".")

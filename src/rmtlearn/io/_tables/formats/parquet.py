@@ -97,6 +97,7 @@ def _read(
         annotations=annotations,
         id_name=indices[0] if len(indices) == 1 and not is_unnamed(indices[0]) else None,
         is_table=True,
+        order=every_name,
     )
 
 

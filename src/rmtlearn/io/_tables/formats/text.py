@@ -23,7 +23,7 @@ def read_text_table(text: str, options: Options, name: str) -> tuple[Grid, Optio
     if opening := _GCT_OPENING.match(text):
         sizes = [int(size) for size in opening.groups(default="-1")]
         text = "\n\n" + text[opening.end() :]  # lines keep their numbers
-    separator = options.separator or choose_separator(text, options.decimal)
+    separator = options.separator or choose_separator(text, options.decimal, wordy=options.has_text)
     blocks = list(split_text(text, separator, name))
     del text, opening
     if sizes:
@@ -48,6 +48,7 @@ def _read_gct(
         )
     id_column = options.id_column or grid.names[0]
     about = [*grid.names[: 1 + n_columns_about], *grid.column_text(0)[:n_rows_about]]
-    in_use = {word.casefold() for word in (id_column, options.target, options.groups) if word}
+    named = (id_column, options.target, options.groups, *options.set_aside)
+    in_use = {word.casefold() for word in named if word}
     ignore = [*options.ignore, *(word for word in about if word.casefold() not in in_use)]
     return grid, replace(options, id_column=id_column, ignore=ignore)

@@ -3,6 +3,8 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,18 +22,30 @@ _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"')
 # Each cell of the used range, empty or not, becomes a Rust value and a Python object.
 _BYTES_PER_CELL = 150
 
+_Sheet = tuple[str, int, list[list[Any]]]
+
+
+def is_workbook(data: bytes) -> bool:
+    """Whether the bytes open as a zip archive or as Excel's old format does."""
+    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def workbook_rows(data: bytes, name: str) -> list[list[str]]:
+    """The cells of the first visible sheet that has any."""
+    book, visible = _open(data, name)
+    _, _, rows = next(_filled_sheets(book, visible, name))
+    return [[_spell(cell, ".") for cell in row] for row in rows]
+
 
 def read_workbook(data: bytes, options: Options, name: str) -> Grid:
     """Read the sheet that is asked for, or the first visible one that holds numbers."""
-    if data.startswith(b"PK"):
-        _require_room_for_sheets(open_archive(data, name), name)
-    with parsing(name, "a workbook (any other zip archive must be unpacked first)"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    book, visible = _open(data, name)
     titles = (
         visible if options.sheet is None else [_find_sheet(book.sheet_names, options.sheet, name)]
     )
-    title, first_line, rows = _first_with_numbers(book, titles, name)
+    sheets = _filled_sheets(book, titles, name)
+    first = next(sheets)
+    title, first_line, rows = next(filter(_has_numbers, chain([first], sheets)), first)
     mark = options.decimal or "."
     cells = [[_spell(cell, mark) for cell in row] for row in rows]
     block = Block.of(cells, first_line + np.arange(len(rows)))
@@ -44,22 +58,31 @@ def read_workbook(data: bytes, options: Options, name: str) -> Grid:
     return grid.noting(choice) if others and options.sheet is None else grid
 
 
-def _first_with_numbers(
-    book: CalamineWorkbook, titles: list[str], name: str
-) -> tuple[str, int, list[list[Any]]]:
-    """The title, first line and rows of a sheet. One of text alone is the last resort."""
-    filled = []
+def _open(data: bytes, name: str) -> tuple[CalamineWorkbook, list[str]]:
+    """The workbook and the titles of its visible sheets."""
+    if data.startswith(b"PK"):
+        _require_room_for_sheets(open_archive(data, name), name)
+    with parsing(name, "a workbook (any other zip archive must be unpacked first)"):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return book, [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+
+
+def _filled_sheets(book: CalamineWorkbook, titles: list[str], name: str) -> Iterator[_Sheet]:
+    """Yield the title, first line and rows of each sheet that has cells; of at least one."""
+    is_empty = True
     for title in titles:
         with parsing(name, "a workbook"):
             sheet = book.get_sheet_by_name(title)
             rows = sheet.to_python()
         if rows and sheet.start:
-            filled.append((title, sheet.start[0] + 1, rows))
-            if sum(any(isinstance(cell, float | int) for cell in row) for row in rows) > 1:
-                return filled[-1]
-    if not filled:
+            is_empty = False
+            yield title, sheet.start[0] + 1, rows
+    if is_empty:
         raise ValueError(f"There is nothing to read in {name}: its sheet is empty.")
-    return filled[0]
+
+
+def _has_numbers(sheet: _Sheet) -> bool:
+    return sum(any(isinstance(cell, float | int) for cell in row) for row in sheet[2]) > 1
 
 
 def _find_sheet(titles: list[str], wanted: str, name: str) -> str:
