@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -16,18 +15,18 @@ from rmtlearn._core.data.validation import (
     check_fraction,
     check_unit_interval,
 )
-from rmtlearn._core.linalg.partitions import number_by_size
-from rmtlearn._core.models.graph import group_totals
-from rmtlearn._core.reporting.messages import caution, narrated, progress
+from rmtlearn._core.reporting.messages import narrated, progress
 from rmtlearn._core.reporting.summary import Summary, count_of
 from rmtlearn._core.typing import Array, Seed
 from rmtlearn.graph import _classic
 from rmtlearn.graph._embedded import k_means_labels, mixture_membership
+from rmtlearn.graph._evidence import Evidence
 from rmtlearn.graph._groups import find_membership
 from rmtlearn.graph._input import as_graph, working_weights
-from rmtlearn.graph._multilevel import modularity_of
+from rmtlearn.graph._partition import Partition
+from rmtlearn.graph._pieces import Pieces
 from rmtlearn.graph._spectrum import Spectrum, graph_spectrum
-from rmtlearn.graph._summary import summarize
+from rmtlearn.graph._summary import describe, listings
 
 
 class CommunityDetection(ClusterMixin, BaseEstimator):
@@ -35,7 +34,8 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
 
     Eigenvalues that a random graph with the same degrees would not have give the number of
     groups, whether these link inside or avoid themselves. Their eigenvectors give a first guess,
-    which belief propagation refines under the degree-corrected block model.
+    which belief propagation refines under the degree-corrected block model. A piece of the
+    graph that chance would not have cut off is a community too, however sparse.
 
     For m edges, n nodes and k communities, a fit takes O((m + n·log n)·log n + m·k) time, or m·k²
     if some groups avoid themselves, and O(n·log n + m·k) memory.
@@ -72,15 +72,18 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
         The greatest of those.
     predicted_overlap_ : float
         The agreement with the true groups that the block model expects: 0 is chance, 1 exact. Real
-        labels are not the groups of a block model, and agree less.
+        labels are not the groups of a block model, and agree less. It is 0 if chance or the
+        graph's triangles could explain the communities.
     p_value_ : float
-        Roughly, how often a random graph with these degrees has so extreme an eigenvalue.
+        Roughly, how often a random graph with these degrees has so extreme an eigenvalue, or so
+        large a piece cut off.
     spectrum_ : array
         The extreme eigenvalues, strongest first, scaled so that noise stays between −1 and 1.
     snr_ : array
         Those beyond that edge. A negative one marks groups that avoid themselves.
     n_detectable_ : int
-        One more than their number. The count stops a little past `max_communities`.
+        One more than their number, and one for each piece that stands apart without an eigenvalue.
+        The count stops a little past `max_communities`.
     modularity_ : float
         Newman's modularity of `labels_`. Random graphs reach high values too, so it tests nothing.
     degree_exponent_ : float or None
@@ -145,17 +148,37 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
         given = self._given_count(linked)
         most = max(given or 1, self.max_communities)
         spectrum = graph_spectrum(weights, given or 1, most, self.significance, rng)
-        self.spectrum_, self.snr_, self.p_value_ = spectrum.snr, spectrum.outliers, spectrum.p_value
-        self.n_detectable_ = 1 + len(self.snr_)
-        self._keep(self._membership(weights, spectrum, given, rng), linked)
-        self._describe(graph.adjacency, linked)
-        self._check_count(given)
+        pieces = Pieces.of(weights, most, self.significance)
+        evidence = Evidence.of(spectrum, pieces, most)
+        # Groups beyond those of the eigenvalues go to the pieces before anything is split by force.
+        count = given and max(min(given, 1 + len(evidence.snr)), given - evidence.n_missed)
+        beliefs = pieces.separate(self._membership(weights, spectrum, count, rng), given or most)
+        self._record(Partition.of(graph, linked, beliefs), spectrum, evidence)
+        evidence.check(self.n_communities_, given, self.max_communities)
         return self
 
     def summary(self) -> Summary:
         """Say what was found, why, and how far to trust it."""
         check_is_fitted(self)
-        return summarize(self)
+        facts = {
+            "n_nodes": len(self.nodes_),
+            "n_edges": self.n_edges_,
+            "n_communities": self.n_communities_,
+            "n_detectable": self.n_detectable_,
+            "p_value": self.p_value_,
+            "snr": self.snr_,
+            "predicted_overlap": self.predicted_overlap_,
+            "modularity": self.modularity_,
+            "method": self.method,
+            "degree_exponent": self.degree_exponent_,
+        }
+        verdict, details = describe(
+            self._partition, self._evidence, self.n_edges_, self.get_params()
+        )
+        if self.degree_exponent_ is not None:
+            details.append(f"The matrix L_α was used with α = {self.degree_exponent_:.2f}.")
+        tables = listings(self._partition)
+        return Summary(verdict, [*details, *self._notes], self._cautions, facts, tables)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -190,7 +213,7 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
     ) -> Array:
         """The probabilities of the nodes that have an edge, by the chosen method."""
         self.degree_exponent_: float | None = None
-        count = given or min(self.n_detectable_, self.max_communities)
+        count = given or min(1 + len(spectrum.outliers), self.max_communities)
         if count == 1:
             return np.ones((weights.shape[0], 1))
         if self.method == "auto":
@@ -206,43 +229,16 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
         labels = k_means_labels(points, count, rng)
         return mixture_membership(points, labels, weights.sum(axis=1), n_steps=0)
 
-    def _keep(self, beliefs: Array, linked: Array) -> None:
-        """Drop the groups that no node prefers, number the rest by size, and add isolated nodes."""
-        membership = np.empty((len(linked), beliefs.shape[1]))
-        membership[linked] = beliefs
-        membership[~linked] = beliefs.mean(axis=0) if linked.any() else 1
-        preferred = membership.argmax(axis=1)
-        self.labels_ = number_by_size(preferred)
-        self.n_communities_ = k = int(self.labels_.max()) + 1
-        columns = np.empty(k, int)
-        columns[self.labels_] = preferred
-        self.membership_ = membership[:, columns]
-        self.membership_ /= self.membership_.sum(axis=1, keepdims=True)
-        self.confidence_ = self.membership_.max(axis=1)
+    def _record(self, partition: Partition, spectrum: Spectrum, evidence: Evidence) -> None:
+        self._partition, self._evidence = partition, evidence
+        self.spectrum_, self.snr_ = spectrum.snr, evidence.snr
+        self.p_value_, self.n_detectable_ = evidence.p_value, evidence.n_detectable
+        self.labels_, self.membership_ = partition.labels, partition.membership
+        self.confidence_, self.modularity_ = partition.confidence, partition.modularity
+        self.n_features_in_, self.n_communities_ = self.membership_.shape
+        k = self.n_communities_
         # A split of noise can look sure of itself.
-        overlap = float(k * self.confidence_.mean() - 1) / max(k - 1, 1)
-        self.predicted_overlap_ = overlap if len(self.snr_) else 0.0
-
-    def _describe(self, adjacency: sparse.csr_array, linked: Array) -> None:
-        self.n_features_in_, self._linked = len(linked), linked
-        self._n_pieces = connected_components(adjacency, connection="strong")[0] - np.sum(~linked)
-        self._links = group_totals(adjacency, self.labels_).toarray()
-        self.modularity_ = modularity_of(self._links) if self.n_communities_ > 1 else 0.0
-
-    def _check_count(self, given: int | None) -> None:
-        if given and given > self.n_detectable_:
-            shown = f"only {self.n_detectable_}" if len(self.snr_) else "none"
-            caution(
-                f"{given} communities were asked for, and {shown} stand out from chance. Treat "
-                "the split as a convenience, or let the number be found."
-            )
-        if given and self.n_communities_ < given:
-            caution(
-                f"{given} communities were asked for, and only {self.n_communities_} kept any "
-                "nodes. The graph does not support more; ask for fewer."
-            )
-        if not given and self.n_detectable_ > self.max_communities:
-            caution(
-                "The graph has more structure than max_communities groups can hold, so these are "
-                "one way to cut it among several. Raise that limit, or give the number you want."
-            )
+        is_real = k > 1 and evidence.count_firm(k) > 1
+        self.predicted_overlap_ = (
+            float(k * self.confidence_.mean() - 1) / (k - 1) if is_real else 0.0
+        )

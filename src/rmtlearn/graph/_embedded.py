@@ -6,10 +6,11 @@ from scipy import special
 from rmtlearn._core.linalg.neighbors import squared_distances
 from rmtlearn._core.linalg.partitions import k_means, number_by_size, one_hot
 from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.sizes import ENOUGH_ROWS
 from rmtlearn._core.typing import Array
 
-# Past this many nodes, k-means places its centers on a sample.
-_SAMPLE_SIZE, _SAMPLE_PER_GROUP = 5000, 50
+# In a large graph, k-means places its centers on a sample with at least this many nodes a group.
+_SAMPLE_PER_GROUP = 50
 # Runs of k-means: many where they cost nothing, and few on a sample, which is refined anyway.
 _FEWEST_RUNS, _MOST_RUNS, _NODES_FOR_RUNS = 3, 40, 15_000
 
@@ -17,7 +18,7 @@ _FEWEST_RUNS, _MOST_RUNS, _NODES_FOR_RUNS = 3, 40, 15_000
 def k_means_labels(points: Array, n_groups: int, rng: np.random.Generator) -> Array:
     """The k-means groups of the rows, numbered by size."""
     progress(f"Sorting the nodes into {n_groups} groups")
-    size = max(_SAMPLE_SIZE, _SAMPLE_PER_GROUP * n_groups)
+    size = max(ENOUGH_ROWS, _SAMPLE_PER_GROUP * n_groups)
     sample = points[rng.choice(len(points), size, replace=False)] if len(points) > size else points
     n_runs = int(np.clip(_NODES_FOR_RUNS // len(sample), _FEWEST_RUNS, _MOST_RUNS))
     labels = number_by_size(k_means(sample, n_groups, rng, n_runs))

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from rmtlearn._core.models.graph import group_totals
 from rmtlearn._core.prepare.rows import unit_rows
@@ -11,7 +11,7 @@ from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.typing import Array
 from rmtlearn.graph._belief import propagate_beliefs
 from rmtlearn.graph._embedded import k_means_labels, mixture_membership
-from rmtlearn.graph._multilevel import modularity, multilevel_groups
+from rmtlearn.graph._multilevel import modularity, modularity_of, multilevel_groups
 from rmtlearn.graph._spectrum import Spectrum
 
 # Groups are assortative if negative outliers hold less than this share of the outliers' energy.
@@ -26,8 +26,8 @@ _DENSE, _DENSE_DEGREE = 0.2, 30
 _MIXTURE_STEPS = 5
 # Small components may fall on either side, so two sides may hold this share of the links.
 _STRAY_LINKS = 0.02
-# One affinity between all groups is too simple a model if it keeps fewer of them than this.
-_SURVIVING_SHARE = 0.75
+# Beliefs that keep less than this share of what the start says of the links have washed out.
+_WASHED_OUT = 0.5
 
 
 def find_membership(
@@ -84,19 +84,27 @@ def _refined(weights: sparse.csr_array, spectrum: Spectrum, start: Array) -> Arr
     n, n_groups = len(start), start.max() + 1
     if weights.nnz > n * max(_DENSE * n, _DENSE_DEGREE):
         return _by_mixture(weights, spectrum, start)
-    outliers = spectrum.outliers[: n_groups - 1]
-    if _are_assortative(outliers):
-        beliefs = propagate_beliefs(weights, start, assortative=True)
-        labels = beliefs.argmax(axis=1)
-        n_kept = np.count_nonzero(np.bincount(labels))
-        # Small cliques are all short loops, on which beliefs can wash out a clear split.
-        if n_kept < n_groups and modularity(weights, start) > max(
-            modularity(weights, labels), _TIGHT
-        ):
-            return _by_mixture(weights, spectrum, start)
-        if n_kept >= _SURVIVING_SHARE * (len(outliers) + 1):
-            return beliefs
-    return propagate_beliefs(weights, start, assortative=False)
+    assortative = _are_assortative(spectrum.outliers[: n_groups - 1])
+    beliefs = propagate_beliefs(weights, start, assortative=assortative)
+    if _washed_out(weights, start, beliefs.argmax(axis=1)):
+        return _by_mixture(weights, spectrum, start)
+    return beliefs
+
+
+def _washed_out(weights: sparse.csr_array, start: Array, labels: Array) -> bool:
+    """Whether refining lost a clear split, as it can where short loops abound: in small graphs."""
+    before, after = (group_totals(weights, groups).toarray() for groups in (start, labels))
+    if after.any(axis=0).sum() < len(before) and modularity_of(before) > max(
+        modularity_of(after), _TIGHT
+    ):
+        return True
+    return _information(after) < _WASHED_OUT * _information(before)
+
+
+def _information(links: Array) -> float:
+    """The mutual information of the groups at the two ends of an edge."""
+    shares = links / links.sum()
+    return float(2 * special.entr(shares.sum(axis=0)).sum() - special.entr(shares).sum())
 
 
 def _by_mixture(weights: sparse.csr_array, spectrum: Spectrum, start: Array) -> Array:

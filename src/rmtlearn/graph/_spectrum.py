@@ -15,6 +15,14 @@ from rmtlearn.graph._null import DegreeNull
 _MIN_BRANCHING = 1.25
 # Eigenvalues beyond those that can count, for the ones that turn out to mark hubs.
 _SPARE_EIGENPAIRS = 3
+# Random vectors with this many entries in all give the skew of the bulk to within 0.01.
+_PROBE_ENTRIES = 40_000
+# A shift under this, or under 1/√n, comes by chance or from groups too weak to be found.
+_CHANCE_SHIFT = 0.1
+# Cliques of uneven size move the edge further than the third cumulant alone says.
+_SHIFT_MARGIN = 1.5
+# An eigenvalue this near the leading one marks a group with hardly a link out, triangles or not.
+_NEARLY_CUT_OFF = 0.95
 
 
 @dataclass(frozen=True)
@@ -23,13 +31,14 @@ class Spectrum:
 
     `snr` is each eigenvalue over the most that noise would reach. `vectors` has one more column,
     at its start: the leading eigenvector, which every graph has. `scale` is that of
-    `bethe_operator`.
+    `bethe_operator`. `triangle_edge` is the `snr` that noise with the graph's triangles reaches.
     """
 
     snr: Array
     vectors: Array
     scale: Array
     p_value: float
+    triangle_edge: float = 1.0
 
     @property
     def outliers(self) -> Array:
@@ -60,11 +69,37 @@ def graph_spectrum(
     fluctuation = null.n_noisy ** (-2 / 3) / 2
     limit = null.edge * (1 + fluctuation * max(tracy_widom_threshold(significance / 2), 0))
     values, vectors = extreme_eigenpairs(matrix, limit, most + _SPARE_EIGENPAIRS, fewest, rng)
+    leading = values[0]
     values = null.unexplained(values[1:], vectors[:, 1:])
     order = np.argsort(-np.abs(values), kind="stable")
     tail = 1 - tracy_widom_cdf((np.abs(values).max() / null.edge - 1) / fluctuation)
     vectors = vectors[:, np.append(0, order + 1)]
-    return Spectrum(values[order] / limit, vectors, scale, min(1.0, 2 * tail))
+    snr = values[order] / limit
+    outside = vectors[:, : 1 + np.sum(np.abs(snr) > 1)]
+    shift = bulk_shift(matrix, outside) / null.edge if snr.max() > 1 else 0.0
+    reach = 1 + _SHIFT_MARGIN * shift * (shift > max(_CHANCE_SHIFT, len(scale) ** -0.5))
+    triangle_edge = min(reach, _NEARLY_CUT_OFF * leading / limit)
+    return Spectrum(snr, vectors, scale, min(1.0, 2 * tail), triangle_edge)
+
+
+def bulk_shift(matrix: sparse.csr_array, outside: Array) -> float:
+    """How far triangles move the edge of the eigenvalues that are not those of `outside`.
+
+    Independent links give a semicircle, which ends at 2·√κ₂. Links that come in cliques give a
+    Marchenko–Pastur law, which ends κ₃/κ₂ higher. The third cumulant κ₃ counts triangles.
+    """
+    n = matrix.shape[0]
+    shape = (n, 1 + _PROBE_ENTRIES // n)
+    probes = np.eye(n) if shape[1] >= n else np.random.default_rng(0).standard_normal(shape)
+    probes = probes.astype(np.float32)
+    probes -= outside @ (outside.T @ probes)
+    images = matrix @ probes
+    mean = np.vdot(probes, images) / (np.vdot(probes, probes) + 1e-6)
+    images -= mean * probes
+    # In a graph of cliques the bulk is a single point, and has only rounding error for a spread.
+    return float(
+        np.vdot(images, matrix @ images - mean * images) / (np.vdot(images, images) + 1e-6)
+    )
 
 
 def branching_rate(weights: sparse.csr_array) -> float:

@@ -1,96 +1,104 @@
-"""A fitted `CommunityDetection` in plain words."""
+"""A graph's communities in plain words."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_p_value
-from rmtlearn._core.typing import Array
+from rmtlearn._core.reporting.summary import Listing, count_of, format_p_value
+from rmtlearn._core.sizes import MAX_LISTED
+from rmtlearn.graph._evidence import Evidence
+from rmtlearn.graph._partition import Partition
 
-if TYPE_CHECKING:
-    from rmtlearn.graph._communities import CommunityDetection
-
-_N_UNCERTAIN = 10
 # A node that is placed more surely than this is not worth listing.
 _CERTAIN = 0.99
 
 
-def summarize(model: "CommunityDetection") -> Summary:
-    """The verdict, the evidence for it, the communities and the least certain nodes."""
-    found = model.n_communities_ > 1
-    details = [_evidence(model), *([_pattern(model)] if found else [])]
-    if found and model.n_communities_ <= model.n_detectable_:
-        details.append(_certainty(model))
-    if (n_isolated := np.sum(~model._linked)) and found:
+def describe(
+    partition: Partition, evidence: Evidence, n_edges: int, settings: dict[str, Any]
+) -> tuple[str, list[str]]:
+    """The verdict, and the reasons for it. `settings` are the estimator's parameters."""
+    k = partition.count
+    size = f"{count_of(len(partition.nodes), 'node')} and {count_of(n_edges, 'edge')}"
+    verdict = _verdict(k, settings["n_communities"] == k, size, evidence)
+    if not n_edges:
+        return verdict, ["With no edges, there is nothing to group the nodes by."]
+    details = [_evidence(evidence, k, settings["significance"], settings["max_communities"])]
+    if k > 1:
+        details.append(_pattern(partition))
+    if 1 < k <= evidence.count_firm(k):
+        details.append(
+            f"If the graph follows the block model, about {partition.confidence.mean():.0%} of the "
+            "nodes are in the right community. Real graphs follow it loosely, so expect less "
+            "agreement with any labels of your own."
+        )
+    if k > 1 and (n_isolated := np.sum(~partition.linked)):
         details.append(
             f"{count_of(n_isolated, 'node')} with no edge could be anywhere, and went to the "
             "likeliest community."
         )
-    if model._n_pieces > model.n_communities_:
+    if evidence.n_pieces > k:
         details.append(
-            f"The graph is in {model._n_pieces:,} pieces with no link between them. Pieces too "
+            f"The graph is in {evidence.n_pieces:,} pieces with no link between them. Pieces too "
             "small to stand alone share a community, which does not mean that they are related."
         )
-    if model.degree_exponent_ is not None:
-        details.append(f"The matrix L_α was used with α = {model.degree_exponent_:.2f}.")
-    facts = {
-        "n_nodes": len(model.nodes_),
-        "n_edges": model.n_edges_,
-        "n_communities": model.n_communities_,
-        "n_detectable": model.n_detectable_,
-        "p_value": model.p_value_,
-        "snr": model.snr_,
-        "predicted_overlap": model.predicted_overlap_,
-        "modularity": model.modularity_,
-        "method": model.method,
-        "degree_exponent": model.degree_exponent_,
-    }
-    listings = [
-        Listing("communities", "Communities", _communities(model) if found else []),
-        Listing("least_certain", "Least certain nodes", _least_certain(model)),
+    return verdict, details
+
+
+def listings(partition: Partition) -> list[Listing]:
+    """The communities, and the least certain nodes."""
+    return [
+        Listing("communities", "Communities", _communities(partition) * (partition.count > 1)),
+        Listing("least_certain", "Least certain nodes", _least_certain(partition)),
     ]
-    return Summary(_verdict(model), [*details, *model._notes], model._cautions, facts, listings)
 
 
-def _verdict(model: "CommunityDetection") -> str:
-    size = f"{count_of(len(model.nodes_), 'node')} and {count_of(model.n_edges_, 'edge')}"
-    if model.n_communities_ == 1:
-        if model.n_communities == 1:
-            return f"One community, as asked, in a graph of {size}."
+def _verdict(k: int, as_asked: bool, size: str, evidence: Evidence) -> str:
+    asked = ", as asked," if as_asked else ""
+    if k == 1:
+        if as_asked:
+            return f"One community{asked} in a graph of {size}."
         return f"No communities found in this graph of {size}."
-    asked = ", as asked," if model.n_communities == model.n_communities_ else ""
-    doubt = "" if len(model.snr_) else " They are no more than chance would give."
-    return f"{model.n_communities_} communities{asked} in a graph of {size}.{doubt}"
+    verdict = f"{k} communities{asked} in a graph of {size}."
+    if evidence.n_detectable == 1:
+        return f"{verdict} They are no more than chance would give."
+    if evidence.count_firm(k) == 1:
+        return f"{verdict} They may be no more than its triangles would give by chance."
+    return verdict
 
 
-def _evidence(model: "CommunityDetection") -> str:
-    if not model.n_edges_:
-        return "With no edges, there is nothing to group the nodes by."
-    p_value = format_p_value(model.p_value_)
-    if not len(model.snr_):
+def _evidence(evidence: Evidence, k: int, significance: float, most: int) -> str:
+    p_value, n_outliers = format_p_value(evidence.p_value), len(evidence.snr)
+    if evidence.n_detectable == 1:
         return (
             f"The graph looks like a random one with the same degrees: no eigenvalue is beyond the "
-            f"edge of the noise ({p_value}, where {model.significance:g} is needed). Methods that "
+            f"edge of the noise ({p_value}, where {significance:g} is needed). Methods that "
             "maximize modularity would still return groups here, as they do in any random graph."
         )
-    n_outliers = len(model.snr_)
-    capped = model.n_detectable_ > model.max_communities
-    text = (
-        f"{'At least ' if capped else ''}{count_of(n_outliers, 'eigenvalue')} "
-        f"{'is' if n_outliers == 1 else 'are'} beyond the reach of a random graph with the same "
-        f"degrees ({p_value}); the strongest is {abs(model.snr_[0]):.2f} times the noise edge."
+    pieces = (
+        f"{count_of(evidence.n_missed, 'piece')} of the graph, too sparse to show in the "
+        f"eigenvalues, {'has' if evidence.n_missed == 1 else 'have'} no link to the rest, which "
+        "chance would not leave"
     )
-    if model.n_detectable_ > model.n_communities_:
+    if not n_outliers:
+        return f"{pieces} ({p_value})."
+    text = (
+        f"{'At least ' if n_outliers >= most else ''}{count_of(n_outliers, 'eigenvalue')} "
+        f"{'is' if n_outliers == 1 else 'are'} beyond the reach of a random graph with the same "
+        f"degrees ({p_value}); the strongest is {abs(evidence.snr[0]):.2f} times the noise edge."
+    )
+    if evidence.count_doubtful(k):
+        text += f" With this graph's triangles, noise reaches about {evidence.triangle_edge:.2f}."
+    elif n_outliers >= k:
         text += " Some of them mark finer structure than the groups given here."
-    return text
+    return f"{text} {pieces}." if evidence.n_missed else text
 
 
-def _pattern(model: "CommunityDetection") -> str:
-    inside = np.trace(model._links) / model._links.sum()
-    chance = inside - model.modularity_
+def _pattern(partition: Partition) -> str:
+    links = partition.links
+    inside = np.trace(links) / links.sum()
+    chance = inside - partition.modularity
     text = f"{inside:.0%} of the links lie inside communities, where chance would put {chance:.0%}."
-    volumes = model._links.sum(axis=1)
-    avoiding = np.diag(model._links) < volumes**2 / volumes.sum()
+    avoiding = np.diag(links) < links.sum(axis=1) ** 2 / links.sum()
     if avoiding.all():
         text += " These groups avoid themselves: their members link mostly to other groups."
     elif avoiding.any():
@@ -98,38 +106,29 @@ def _pattern(model: "CommunityDetection") -> str:
     return text
 
 
-def _certainty(model: "CommunityDetection") -> str:
-    return (
-        f"If the graph follows the block model, about {model.confidence_.mean():.0%} of the nodes "
-        "are in the right community. Real graphs follow it loosely, so expect less agreement with "
-        "any labels of your own."
-    )
-
-
-def _communities(model: "CommunityDetection") -> list[dict[str, object]]:
-    sizes = np.bincount(model.labels_)
-    confidence = np.bincount(model.labels_, model.confidence_) / sizes
-    volumes = model._links.sum(axis=1)
+def _communities(partition: Partition) -> list[dict[str, object]]:
+    sizes, links = np.bincount(partition.labels), partition.links
+    confidence = np.bincount(partition.labels, partition.confidence) / sizes
     return [
         {
             "community": group,
             "nodes": size,
-            "share_of_links_inside": model._links[group, group] / (volumes[group] or np.nan),
+            "share_of_links_inside": links[group, group] / (links[group].sum() or np.nan),
             "mean_confidence": confidence[group],
         }
         for group, size in enumerate(sizes)
     ]
 
 
-def _least_certain(model: "CommunityDetection") -> list[dict[str, object]]:
-    doubtful: Array = np.flatnonzero(model._linked & (model.confidence_ < _CERTAIN))
-    doubtful = doubtful[np.argsort(model.confidence_[doubtful], kind="stable")[:_N_UNCERTAIN]]
+def _least_certain(partition: Partition) -> list[dict[str, object]]:
+    confidence = partition.confidence
+    doubtful = np.flatnonzero(partition.linked & (confidence < _CERTAIN))
     return [
         {
-            "node": model.nodes_[node],
-            "community": model.labels_[node],
-            "confidence": model.confidence_[node],
-            "next_likeliest": np.argsort(-model.membership_[node], kind="stable")[1],
+            "node": partition.nodes[node],
+            "community": partition.labels[node],
+            "confidence": confidence[node],
+            "next_likeliest": np.argsort(-partition.membership[node], kind="stable")[1],
         }
-        for node in doubtful
+        for node in doubtful[np.argsort(confidence[doubtful], kind="stable")[:MAX_LISTED]]
     ]
