@@ -122,3 +122,11 @@ def test_the_summary_of_new_rows_says_whether_they_differ():
 def test_bad_settings_name_their_cause(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         OutlierDetector(**settings).fit(draw(30))
+
+
+def test_the_reference_holds_both_of_two_kinds_of_row_that_alternate(monkeypatch):
+    monkeypatch.setattr(_outlier_detector, "_REFERENCE_ROWS", 200)
+    X = draw(400, 20)
+    X[1::2] += 4
+    odd = 1.8 * draw(200, 20, seed=1)
+    assert flagged(OutlierDetector().fit(X), odd) > 0.8

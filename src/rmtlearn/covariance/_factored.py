@@ -91,23 +91,22 @@ def require_square_matrix(n_features: int, cell_bytes: int = 8) -> None:
 
 
 class CovarianceEstimator(BaseEstimator):
-    """The methods of an estimator whose `fit` leaves a `FactoredGaussian` in `_gaussian`."""
+    """The methods of an estimator whose `fit` leaves a `FactoredGaussian` in `_predictor`."""
 
-    _gaussian: FactoredGaussian
+    _predictor: FactoredGaussian
     _n_samples: int
-    _n_constant: int
 
     @property
     def covariance_(self) -> Array:
         """The covariance matrix, formed on first use."""
         check_is_fitted(self)
-        return self._gaussian.covariance
+        return self._predictor.covariance
 
     @property
     def precision_(self) -> Array:
         """The inverse of the covariance matrix, formed on first use."""
         check_is_fitted(self)
-        return self._gaussian.precision
+        return self._predictor.precision
 
     def get_precision(self) -> Array:
         """Return `precision_`, as scikit-learn's covariance estimators do."""
@@ -127,7 +126,7 @@ class CovarianceEstimator(BaseEstimator):
             Lazy if X is a Dask array.
         """
         X = self._checked(X, fitting=False)
-        return map_rows(self._gaussian.distances, X)
+        return map_rows(self._predictor.distances, X)
 
     def score(self, X: Matrix, y: None = None) -> float:
         """Return the mean Gaussian log-likelihood of new rows.
@@ -144,7 +143,7 @@ class CovarianceEstimator(BaseEstimator):
         float
         """
         mean_distance = float(self.mahalanobis(X).mean())
-        return self._gaussian.log_likelihood(mean_distance)
+        return self._predictor.log_likelihood(mean_distance)
 
     def solve(self, b: ArrayLike) -> Array:
         """Return `precision_ @ b` without forming a p × p matrix.
@@ -165,14 +164,13 @@ class CovarianceEstimator(BaseEstimator):
                 f"b needs one row for each of the {self.n_features_in_} features; "
                 f"got shape {b.shape}."
             )
-        return self._gaussian.solve(b.reshape(len(b), -1)).reshape(b.shape)
+        return self._predictor.solve(b.reshape(len(b), -1)).reshape(b.shape)
 
-    def _keep(self, gaussian: FactoredGaussian, sample_eigenvalues: Array) -> None:
-        self._gaussian = gaussian
+    def _keep(self, gaussian: FactoredGaussian, sample: Array, n_constant: int) -> None:
+        self._predictor, self._n_constant = gaussian, n_constant
         self.location_, self.scale_ = gaussian.location, gaussian.scale
         self.eigenvalues_ = gaussian.spectrum
-        n_zeros = gaussian.dimension - len(sample_eigenvalues)
-        self.sample_eigenvalues_ = np.pad(sample_eigenvalues, (0, n_zeros))
+        self.sample_eigenvalues_ = np.pad(sample, (0, gaussian.dimension - len(sample)))
 
     def _checked(self, X: Matrix, *, fitting: bool) -> Matrix:
         raise NotImplementedError

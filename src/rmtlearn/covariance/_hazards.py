@@ -1,7 +1,5 @@
 """What misleads any covariance estimate: repeated or wild rows, collinear columns, prices."""
 
-from functools import partial
-
 import numpy as np
 
 from rmtlearn._core.data.blocks import dense, gather, is_lazy, map_rows
@@ -11,6 +9,8 @@ from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 
 NOTHING_VARIES = "All rows of X are the same, so no column varies."
+# Fewer distinct rows cannot show which of them is the odd one, nor any correlation.
+MIN_ROWS = 5
 
 # With this many rows a column, one row barely moves the fit, and repeats may well be chance.
 _PLENTY = 10
@@ -74,14 +74,10 @@ def caution_if_prices(X: Matrix) -> None:
 
 def caution_if_one_row_rules(X: Matrix, mean: Array) -> None:
     """Warn if one row holds most of the variance, as a slip of the keyboard does."""
-    lengths = gather(map_rows(partial(_squared_lengths, mean), X))
+    lengths = gather(map_rows(lambda block: squared_norms(dense(block) - mean), X))
     if lengths.max() > max(lengths.sum() / 2, _RULING * np.median(lengths)):
         caution(
             "One row holds more variance than all the others together, and distorts the result. "
             "Look for a mistyped value, or use RobustCovariance (on the command line, --method "
             "robust), which names such rows and sets them aside."
         )
-
-
-def _squared_lengths(mean: Array, block: Matrix) -> Array:
-    return squared_norms(dense(block) - mean)

@@ -9,10 +9,9 @@ from rmtlearn._core.linalg.eigen import PrincipalAxes
 from rmtlearn._core.linalg.solvers import find_root, fixed_point
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.typing import Array
+from rmtlearn.covariance._weighted_scatter import ROUNDING
 from rmtlearn.theory.robust import WeightFunction, equivalent
 
-# One minus a leverage cannot be told from 0 below this.
-_ROUNDING = 1e-14
 # A mean over this many quantiles of χ² is good to a fraction of a percent.
 _QUANTILES = 1000
 
@@ -32,7 +31,7 @@ def m_weights(
         centered = rows - weights @ rows / weights.sum() if center else rows
         weighted = centered * np.sqrt(weights / n_samples)[:, None]
         distances = _mean_squares(weighted.conj().T @ weighted, centered)
-        textures = distances / np.maximum(1 - ratio * weights * distances, _ROUNDING)
+        textures = distances / np.maximum(1 - ratio * weights * distances, ROUNDING)
         updated = equivalent(textures, ratio, weight=weight).weights
         return updated / np.mean(updated * lengths) if weight.kind == "tyler" else updated
 

@@ -11,8 +11,9 @@ from rmtlearn._core.data.validation import check_choice, check_matrix
 from rmtlearn._core.reporting.messages import caution, narrated, progress
 from rmtlearn._core.reporting.summary import Summary
 from rmtlearn._core.typing import Matrix
-from rmtlearn.covariance._factored import CovarianceEstimator
+from rmtlearn.covariance._factored import CovarianceEstimator, FactoredGaussian
 from rmtlearn.covariance._hazards import (
+    MIN_ROWS,
     NOTHING_VARIES,
     caution_if_collinear,
     caution_if_one_row_rules,
@@ -22,8 +23,6 @@ from rmtlearn.covariance._hazards import (
 from rmtlearn.covariance._scaled_shrinkage import choose_scale, shrink_scaled
 from rmtlearn.covariance._wording import covariance_summary
 
-# With fewer rows, each is left out of so few others that only the overall variance is learned.
-_FEW_ROWS = 5
 # Arrays of min(n, p) × p alive at once: the scaled data or scatter, its axes, and LAPACK's work.
 _WORKING_COPIES = 4
 
@@ -116,13 +115,14 @@ class NonlinearShrinkage(CovarianceEstimator):
         moments = _moments(X)
         scale, optimism = choose_scale(X, moments) if self.standardize else (np.ones(n_features), 1)
         progress("Shrinking the eigenvalues by leave-one-out")
-        estimate = shrink_scaled(X, moments, scale)
-        self._keep(estimate.gaussian, estimate.eigenvalues)
-        self._n_constant = int(np.sum(moments.variance == 0))
-        if estimate.singular:
-            caution_if_collinear(len(estimate.eigenvalues), n_features - self._n_constant)
+        eigenvalues, axes, shrunk = shrink_scaled(X, moments, scale)
+        gaussian = FactoredGaussian(moments.mean, scale, axes, shrunk.variances, shrunk.rest)
+        n_constant = int(np.sum(moments.variance == 0))
+        self._keep(gaussian, eigenvalues * moments.count / (moments.count - 1), n_constant)
+        if shrunk.singular:
+            caution_if_collinear(len(eigenvalues), n_features - n_constant)
         # Left-out rows have a mean distance of p, since the variances were measured on them.
-        self.predicted_score_ = estimate.gaussian.log_likelihood(n_features * optimism)
+        self.predicted_score_ = gaussian.log_likelihood(n_features * optimism)
         return self
 
     def summary(self) -> Summary:
@@ -156,7 +156,7 @@ def _moments(X: Matrix) -> Moments:
     if not moments.variance.any():
         raise ValueError(NOTHING_VARIES)
     caution_if_one_row_rules(X, moments.mean)
-    if n_samples < _FEW_ROWS:
+    if n_samples < MIN_ROWS:
         caution(
             f"{n_samples} distinct rows say almost nothing of the correlations. Use more rows, or "
             "read the result as a rough size of the variances."

@@ -1,5 +1,6 @@
 """The `OutlierDetector` estimator."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.data.blocks import dense, gather, is_lazy, map_rows, take_rows
+from rmtlearn._core.data.blocks import dense, gather, is_lazy, sample_rows, take_rows
 from rmtlearn._core.data.validation import (
     check_choice,
     check_fraction,
@@ -18,10 +19,10 @@ from rmtlearn._core.data.validation import (
 from rmtlearn._core.reporting.messages import caution, collect_cautions, narrated, progress
 from rmtlearn._core.reporting.summary import Summary, count_of, format_p_value
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.covariance._hazards import without_repeats
+from rmtlearn.covariance._hazards import MIN_ROWS, without_repeats
 from rmtlearn.covariance._outlyingness import Outlyingness
 from rmtlearn.covariance._reweighting import gross_cut, reweight
-from rmtlearn.covariance._standardized import MIN_ROWS, Standardized, require_room
+from rmtlearn.covariance._standardized import Standardized, require_room
 from rmtlearn.covariance._wording import farthest_rows
 
 # Rows that the others are measured from. Each new row costs the square of this.
@@ -33,6 +34,19 @@ _SCREENING_PASSES = 2
 _GROSS_BY_CHANCE = 0.002
 # More trimming than this would leave a minority to stand for the data.
 _MAX_TRIM = 0.5
+
+
+@dataclass(frozen=True)
+class OutlierTest:
+    """A distance, its sorted values on ordinary rows, and the value past which a row is gross."""
+
+    outlyingness: Outlyingness
+    ordinary: Array
+    gross_cut: float
+
+    def p_values(self, distances: Array) -> Array:
+        places = len(self.ordinary) + 1
+        return (places - np.searchsorted(self.ordinary, distances)) / places
 
 
 class OutlierDetector(OutlierMixin, BaseEstimator):
@@ -80,8 +94,9 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
 
     Notes
     -----
-    Rows are measured from m = min(n, 1500) of them, evenly spaced. Time is O(n·m·(p + m)), and
-    memory O(m·(p + m)) beside the result. Memory maps, sparse and Dask input are read by blocks.
+    Rows are measured from m = min(n, 1500) of them, drawn with a fixed seed. Time is
+    O(n·m·(p + m)), and memory O(m·(p + m)) beside the result. Memory maps, sparse and Dask input
+    are read by blocks.
 
     Mild outliers in X raise the threshold, so the test is then conservative. The rate holds for new
     rows drawn as the old ones were, and varies from fit to fit by about √(significance/n).
@@ -129,21 +144,22 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         self._check_settings()
         X = check_matrix(self, X, fitting=True, min_rows=MIN_ROWS, sparse=True, lazy=True)
         X, places = without_repeats(X)
-        self._outlyingness = _fit_reference(X, trim=self.trim, standardize=self.standardize)
+        outlyingness = _fit_reference(X, trim=self.trim, standardize=self.standardize)
         progress("Measuring each row from the others")
-        distances = gather(self._distances(X))
-        self._gross_cut = gross_cut(distances, _GROSS_BY_CHANCE)
-        self._ordinary = np.sort(distances[distances <= self._gross_cut])
+        distances = gather(outlyingness.distances(X))
+        cut = gross_cut(distances, _GROSS_BY_CHANCE)
+        self._predictor = OutlierTest(outlyingness, np.sort(distances[distances <= cut]), cut)
         self.threshold_ = self._threshold()
         self.offset_ = -self.threshold_
         self.dist_ = distances[places]
-        self.support_ = self.dist_ <= self._gross_cut
-        self.p_values_ = self._p_values_of(self.dist_)
+        self.support_ = self.dist_ <= cut
+        self.p_values_ = self._predictor.p_values(self.dist_)
         return self
 
     def score_samples(self, X: Matrix) -> Matrix:
         """Return minus each row's distance. A row of the fit is measured from the others."""
-        return -self._distances(check_matrix(self, X, fitting=False, sparse=True, lazy=True))
+        X = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
+        return -self._predictor.outlyingness.distances(X)
 
     def decision_function(self, X: Matrix) -> Matrix:
         """Return the threshold less each row's distance: negative for the rows flagged."""
@@ -157,8 +173,8 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         """Return for each row the chance that an ordinary row lies as far."""
         distances = -self.score_samples(X)
         if is_lazy(distances):
-            return distances.map_blocks(self._p_values_of, dtype=float)
-        return self._p_values_of(distances)
+            return distances.map_blocks(self._predictor.p_values, dtype=float)
+        return self._predictor.p_values(distances)
 
     def summary(self, X: Matrix | None = None) -> Summary:
         """Say which rows stand out, and how many would by chance: those of the fit, or of `X`."""
@@ -167,8 +183,9 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
 
     def _summary_of(self, new_distances: Array | None) -> Summary:
         distances = self.dist_ if new_distances is None else new_distances
-        flagged, n_gross = distances > self.threshold_, int(np.sum(distances > self._gross_cut))
-        n_rows, n_flagged, n_ordinary = len(distances), int(flagged.sum()), len(self._ordinary)
+        test, flagged = self._predictor, distances > self.threshold_
+        n_rows, n_flagged, n_ordinary = len(distances), int(flagged.sum()), len(test.ordinary)
+        n_gross = int(np.sum(distances > test.gross_cut))
         facts = {"n_samples": len(self.dist_), "n_features": self.n_features_in_}
         facts |= {"significance": self.significance, "threshold": self.threshold_}
         facts |= {"n_tested": n_rows, "n_outliers": n_flagged, "n_gross": n_gross}
@@ -197,7 +214,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
             f"measured from the others, so none can be below {1 / (n_ordinary + 1):.2g}. A usual "
             f"row has a distance of about 1, and the threshold is {self.threshold_:.3g}."
         )
-        p_values = self._p_values_of(distances)
+        p_values = self._predictor.p_values(distances)
         listing = farthest_rows("outliers", "Rows flagged", flagged, distances, p_value=p_values)
         return Summary(verdict, [meaning, method], self._cautions, facts, [listing])
 
@@ -208,24 +225,17 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         if self.trim > _MAX_TRIM:
             raise ValueError(f"trim must be at most {_MAX_TRIM}; got {self.trim!r}.")
 
-    def _distances(self, X: Matrix) -> Matrix:
-        return map_rows(self._outlyingness, X, width=4 * len(self._outlyingness.reference))
-
-    def _p_values_of(self, distances: Array) -> Array:
-        places = len(self._ordinary) + 1
-        return (places - np.searchsorted(self._ordinary, distances)) / places
-
     def _threshold(self) -> float:
         """The largest distance whose p-value is above the level."""
-        p_values = self._p_values_of(self._ordinary)
-        if 1 / (len(self._ordinary) + 1) <= self.significance:
-            return float(self._ordinary[p_values > self.significance][-1])
+        ordinary = self._predictor.ordinary
+        if 1 / (len(ordinary) + 1) <= self.significance:
+            return float(ordinary[self._predictor.p_values(ordinary) > self.significance][-1])
         caution(
-            f"{count_of(len(self._ordinary), 'ordinary row')} cannot set a threshold at a level of "
+            f"{count_of(len(ordinary), 'ordinary row')} cannot set a threshold at a level of "
             f"{self.significance:g}. Only gross rows are flagged, at an unknown rate. Use at least "
             f"{np.ceil(1 / self.significance):,.0f} rows, or a higher level."
         )
-        return float(self._gross_cut)
+        return float(self._predictor.gross_cut)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -234,14 +244,14 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
 
 
 def _fit_reference(X: Matrix, *, trim: float, standardize: bool) -> Outlyingness:
-    """Choose the rows to measure from: evenly spaced ones, less the gross and the trimmed."""
-    count = min(X.shape[0], _REFERENCE_ROWS)
-    require_room(count, X.shape[1])
-    rows = dense(take_rows(X, np.arange(count) * X.shape[0] // count))
+    """Choose the rows to measure from: a seeded draw, less the gross and the trimmed."""
+    chosen = sample_rows(X.shape[0], _REFERENCE_ROWS, np.random.default_rng(0))
+    require_room(len(chosen), X.shape[1])
+    rows = dense(take_rows(X, chosen))
     data = Standardized.of(rows, center=True, scale=standardize)
     with collect_cautions():
         screened = reweight(data.rows, center=True, max_iter=_SCREENING_PASSES)
     limit = min(gross_cut(screened.distances), np.quantile(screened.distances, 1 - trim))
     # A column that was constant so far may well be where a new row is odd.
     scale = np.where(data.scale > 0, data.scale, 1)
-    return Outlyingness.of(rows[screened.distances <= limit], data.median, scale)
+    return Outlyingness.of(rows[screened.distances <= limit], scale)

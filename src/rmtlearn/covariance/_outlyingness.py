@@ -9,21 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.data.blocks import dense, map_rows
 from rmtlearn._core.linalg.neighbors import smallest_in_rows, squared_distances
-from rmtlearn._core.prepare.rows import distinct_rows
+from rmtlearn._core.prepare.maps import Rescale
+from rmtlearn._core.prepare.rows import distinct_rows, squared_norms
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.covariance._weighted_scatter import WeightedScatter
+from rmtlearn.covariance._reweighting import TAIL_START
 
-# The ridge of both distances, over one row's own variance: small, so that tight relations show.
+# The ridge of both kernels, over the variance of one row: small, so that tight relations show.
 _RIDGE = 0.03
 # The neighbors of a row: as in the local outlier factor, but never over a tenth of the rows.
 _NEIGHBORS, _NEIGHBOR_SHARE = 20, 0.1
 # Half of the neighbors' own oddness is excused. All of it would excuse a group of outliers.
 _EXCUSED = 0.5
-# Each sense is put on one scale by its median and this quantile, which outliers seldom reach.
-_UPPER = 0.85
-# The shape decides only where it is ahead by this many such units: most real data are no ellipse.
+# Each sense is put on one scale by its median and the start of its tail.
+# The shape decides only where it is ahead by this many units: most real data are no ellipse.
 _SHAPE_HANDICAP = 0.5
 # Rows are near copies within this share of the squared distance to their last neighbor.
 _NEAR_COPY = 0.1
@@ -32,7 +32,29 @@ _LARGEST_LOG = np.log(np.finfo(float).max) / 2
 
 
 @dataclass(frozen=True)
-class _Neighborhoods:
+class KernelRidgeFactor:
+    """The inverse of the Cholesky factor of K + ridge·I, for the reference rows' kernel K."""
+
+    whitening: Array
+
+    @classmethod
+    def of(cls, kernel: Array) -> "KernelRidgeFactor":
+        """Factor a kernel matrix in its own memory."""
+        kernel[np.diag_indices_from(kernel)] += _RIDGE
+        root = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+        return cls(linalg.lapack.dtrtri(root, lower=True, overwrite_c=True)[0])
+
+    def left_out(self) -> Array:
+        """The variance of each reference row that the others leave unexplained."""
+        return 1 / squared_norms(self.whitening.T) - _RIDGE
+
+    def explained(self, kernel: Array) -> Array:
+        """The variance kᵀ(K + ridge·I)⁻¹k that the reference explains of each new row."""
+        return squared_norms(linalg.blas.dtrmm(1, self.whitening, kernel.T, lower=True).T)
+
+
+@dataclass(frozen=True)
+class Neighborhoods:
     """The local sense: what a kernel leaves unexplained of a row, and how sparse its region is.
 
     The first is the ridge distance in the kernel's feature space. The second is the local outlier
@@ -40,30 +62,27 @@ class _Neighborhoods:
     """
 
     width: float
-    inverse: Array
-    n_neighbors: int
+    ridge: KernelRidgeFactor
     radii: Array
     densities: Array
     oddness: Array
 
     @classmethod
-    def of(cls, squared: Array) -> tuple["_Neighborhoods", Array]:
+    def of(cls, squared: Array) -> tuple["Neighborhoods", Array]:
         """Take the squared distances among distinct rows; also return each one's left-out score."""
-        n_rows, width = len(squared), np.median(squared[squared > 0])
-        inverse = linalg.inv(1 / (1 + squared / width) + _RIDGE * np.eye(n_rows))
-        oddness = _log_odds(1 + _RIDGE - 1 / np.diag(inverse))
-        count = _neighbor_count(n_rows)
-        nearest, gaps = smallest_in_rows(squared + np.diag(np.full(n_rows, np.inf)), count)
+        width = np.median(squared[squared > 0])
+        ridge = KernelRidgeFactor.of(width / (width + squared))
+        oddness = _log_odds(1 - ridge.left_out())
+        np.fill_diagonal(squared, np.inf)
+        nearest, gaps = smallest_in_rows(squared, _neighbor_count(len(squared)))
         radii = np.maximum(gaps[:, -1], _TINY * width)
-        densities = 1 / _reach(gaps, radii[nearest])
-        fitted = cls(width, inverse, count, radii, densities, oddness)
+        fitted = cls(width, ridge, radii, 1 / _reach(gaps, radii[nearest]), oddness)
         return fitted, fitted._score(oddness, nearest, gaps)
 
     def scores(self, squared: Array) -> Array:
         """Take the squared distances from new rows to the reference rows."""
-        kernel = 1 / (1 + squared / self.width)
-        oddness = _log_odds(np.vecdot(kernel @ self.inverse, kernel))
-        return self._score(oddness, *smallest_in_rows(squared, self.n_neighbors))
+        oddness = _log_odds(self.ridge.explained(self.width / (self.width + squared)))
+        return self._score(oddness, *smallest_in_rows(squared, _neighbor_count(len(self.radii))))
 
     def _score(self, oddness: Array, nearest: Array, gaps: Array) -> Array:
         factor = _reach(gaps, self.radii[nearest]) * self.densities[nearest].mean(axis=1)
@@ -72,46 +91,64 @@ class _Neighborhoods:
 
 @dataclass(frozen=True)
 class Outlyingness:
-    """The larger of a row's two distances, on a scale where a usual row has 1."""
+    """The larger of a row's two distances, on a scale where a usual row has 1.
 
-    median: Array
-    scale: Array
+    The `reference` rows have mean 0 and mean square 1. The sense of shape is what the kernel
+    1 + xᵀy leaves unexplained, which is a Mahalanobis distance with a ridge.
+    """
+
+    rescale: Rescale
     reference: Array
-    scatter: WeightedScatter
-    neighborhoods: _Neighborhoods
+    shape: KernelRidgeFactor
+    neighborhoods: Neighborhoods
     left_out: Array
     copy_within: Array
 
     @classmethod
-    def of(cls, rows: Array, median: Array, scale: Array) -> "Outlyingness":
-        """Take the reference rows, and the center and scale of the columns."""
-        rows = (rows - median) / scale
+    def of(cls, rows: Array, scale: Array) -> "Outlyingness":
+        """Take the reference rows, and the scale of the columns."""
         first, places = distinct_rows(rows)
         if len(first) < 2:
             raise ValueError("Nearly all rows of X are the same, so they have no spread.")
-        squared, count = squared_distances(rows[first]), _neighbor_count(len(first))
+        center = rows[first].mean(axis=0)
+        rows = (rows[first] - center) / scale
+        size = np.sqrt(squared_norms(rows).mean())
+        rows /= size
+        squared, count = squared_distances(rows), _neighbor_count(len(rows))
         within = _NEAR_COPY * smallest_in_rows(squared, count + 1)[1][:, -1]
         kept = ~np.triu(squared < np.minimum.outer(within, within), 1).any(axis=0)
-        reference = rows[first[kept]]
-        scatter = WeightedScatter.of(reference, np.ones(len(reference)))
-        neighborhoods, local = _Neighborhoods.of(squared[np.ix_(kept, kept)])
-        shape = scatter.left_out_distances(_RIDGE * scatter.variance_of_one_row)
-        left_out = np.column_stack([np.log(shape + _TINY), local])
         within[np.bincount(places) > count] = -1  # a row that fills a neighborhood is no oddity
-        return cls(median, scale, reference, scatter, neighborhoods, left_out, within[kept])
+        rows, squared = rows[kept], squared[np.ix_(kept, kept)]
+        shape = KernelRidgeFactor.of(_linear_kernel(squared, rows, rows))
+        neighborhoods, local = Neighborhoods.of(squared)
+        left_out = np.column_stack([np.log(np.maximum(shape.left_out(), _TINY)), local])
+        rescale = Rescale(center, 1 / (scale * size))
+        return cls(rescale, rows, shape, neighborhoods, left_out, within[kept])
 
-    def __call__(self, block: Matrix) -> Array:
-        rows = (dense(block) - self.median) / self.scale
+    def distances(self, X: Matrix) -> Matrix:
+        return map_rows(self._of_block, X, width=4 * len(self.reference))
+
+    def _of_block(self, block: Matrix) -> Array:
+        rows = dense(self.rescale(block))
         squared = squared_distances(rows, self.reference)
-        shape = self.scatter.distances(rows, _RIDGE * self.scatter.variance_of_one_row)
-        logs = np.column_stack([np.log(shape + _TINY), self.neighborhoods.scores(squared)])
+        explained = self.shape.explained(_linear_kernel(squared, rows, self.reference))
+        shape = np.log(np.maximum(1 + squared_norms(rows) - explained, _TINY))
+        logs = np.column_stack([shape, self.neighborhoods.scores(squared)])
         nearest = squared.argmin(axis=1)
         copies = squared[np.arange(len(rows)), nearest] <= self.copy_within[nearest]
         logs[copies] = np.maximum(logs[copies], self.left_out[nearest[copies]])
-        middle, upper = np.quantile(self.left_out, [0.5, _UPPER], axis=0)
+        middle, upper = np.quantile(self.left_out, [0.5, TAIL_START], axis=0)
         units = np.where(upper - middle > np.sqrt(_TINY), upper - middle, 1)
         farthest = np.max((logs - middle) / units - [_SHAPE_HANDICAP, 0], axis=1)
         return np.exp(np.clip(farthest * units[0], -_LARGEST_LOG, _LARGEST_LOG))
+
+
+def _linear_kernel(squared: Array, rows: Array, others: Array) -> Array:
+    """1 + xᵀy, from the squared distances."""
+    kernel = (2 + squared_norms(rows))[:, None] - squared
+    kernel += squared_norms(others)
+    kernel /= 2
+    return kernel
 
 
 def _neighbor_count(n_rows: int) -> int:

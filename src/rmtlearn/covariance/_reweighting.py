@@ -16,7 +16,7 @@ _OPEN_PASSES = 5
 # Rows nearer than this quantile all weigh the same, so that none can draw the center onto itself.
 _NEAREST = 0.1
 # The tail is read between the median and this quantile, which outliers seldom reach.
-_TAIL_START = 0.85
+TAIL_START = 0.85
 # A tiny sample's tail is taken to hold this many rows, so that the cut lies well past its start.
 _FEWEST_IN_TAIL = 1.5
 # The degrees of freedom run from Cauchy's tail to one that cannot be told from Gaussian.
@@ -90,9 +90,9 @@ def student_weights(distances: Array, rows: Array) -> tuple[Array, float]:
 
 def gross_cut(distances: Array, chance: float = 0.5) -> float:
     """The distance that a power-law tail like this sample's passes `chance` times a sample."""
-    median, start = np.quantile(distances[distances > 0], [0.5, _TAIL_START])
-    beyond_start = max((1 - _TAIL_START) * len(distances), _FEWEST_IN_TAIL) / chance
-    return start * (start / median) ** (np.log(beyond_start) / np.log(0.5 / (1 - _TAIL_START)))
+    median, start = np.quantile(distances[distances > 0], [0.5, TAIL_START])
+    beyond_start = max((1 - TAIL_START) * len(distances), _FEWEST_IN_TAIL) / chance
+    return start * (start / median) ** (np.log(beyond_start) / np.log(0.5 / (1 - TAIL_START)))
 
 
 def equal_weights_are_better(scatter: WeightedScatter) -> bool:

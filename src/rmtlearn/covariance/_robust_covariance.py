@@ -18,10 +18,15 @@ from rmtlearn._core.reporting.messages import caution, narrated
 from rmtlearn._core.reporting.summary import Summary, count_of
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._factored import CovarianceEstimator, FactoredGaussian
-from rmtlearn.covariance._hazards import caution_if_collinear, caution_if_prices, without_repeats
+from rmtlearn.covariance._hazards import (
+    MIN_ROWS,
+    caution_if_collinear,
+    caution_if_prices,
+    without_repeats,
+)
 from rmtlearn.covariance._reweighting import student_weights
 from rmtlearn.covariance._robust_fits import RobustFit, fit_maronna, fit_shrunk, fit_tyler
-from rmtlearn.covariance._standardized import MIN_ROWS, Standardized
+from rmtlearn.covariance._standardized import Standardized
 from rmtlearn.covariance._wording import covariance_summary, farthest_rows
 
 _METHODS = ("auto", "maronna", "huber", "tyler", "regularized_tyler")
@@ -168,8 +173,8 @@ class RobustCovariance(CovarianceEstimator):
         X, places = without_repeats(X)
         data = Standardized.of(X, center=not self.assume_centered, scale=self.standardize)
         fit = self._fit_method(data.rows)
-        self._keep(_in_original_units(fit, data), fit.size * fit.scatter.eigenvalues)
-        self._n_constant = int(np.sum(data.scale == 0))
+        n_constant = int(np.sum(data.scale == 0))
+        self._keep(_in_original_units(fit, data), fit.size * fit.scatter.eigenvalues, n_constant)
         self._describe_rows(fit, data.rows, places)
         self._assess(fit)
         return self

@@ -7,11 +7,9 @@ import numpy as np
 from rmtlearn._core.data.blocks import dense
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.covariance._hazards import NOTHING_VARIES
+from rmtlearn.covariance._hazards import MIN_ROWS, NOTHING_VARIES
 from rmtlearn.covariance._reweighting import gross_cut
 
-# Fewer distinct rows cannot show which of them is the odd one.
-MIN_ROWS = 5
 # Arrays as large as the data that are alive at once.
 _WORKING_COPIES = 6
 # A column whose mean square is this many times its median square is mostly one value.

@@ -10,7 +10,7 @@ from rmtlearn._core.linalg.shrinkage import Shrunk, shrink
 from rmtlearn._core.typing import Array
 
 # One minus a leverage cannot be told from 0 below this.
-_ROUNDING = 1e-14
+ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class WeightedScatter:
     def left_out_distances(self, ridge: float) -> Array:
         """Each row's squared distance from the others, under their scatter plus `ridge`·I."""
         leverage = self.leverages @ (self.eigenvalues / (self.eigenvalues + ridge))
-        return self.stretch / self.weights * leverage / np.maximum(1 - leverage, _ROUNDING)
+        return self.stretch / self.weights * leverage / np.maximum(1 - leverage, ROUNDING)
 
     def distances(self, new_rows: Array, ridge: float) -> Array:
         """The same distance for rows that are not in the scatter."""

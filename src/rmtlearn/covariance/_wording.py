@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_value
+from rmtlearn._core.sizes import MAX_LISTED
 from rmtlearn._core.typing import Array
 from rmtlearn.covariance._factored import CovarianceEstimator
 
 _LISTED_DIRECTIONS = 5
-_LISTED_ROWS = 20
 
 
 def covariance_summary(
@@ -54,17 +54,11 @@ def farthest_rows(key: str, title: str, flagged: Array, distances: Array, **more
     """List the flagged rows, farthest first, with their distances and any other columns."""
     rows = np.flatnonzero(flagged)
     rows = rows[np.argsort(-distances[rows], kind="stable")]
-    if len(rows) > _LISTED_ROWS:
-        title += f" (the farthest {_LISTED_ROWS} of {len(rows):,})"
-    columns = {"distance": distances, **more}
-    return Listing(
-        key,
-        title,
-        [
-            {"row": int(row), **{name: values[row] for name, values in columns.items()}}
-            for row in rows[:_LISTED_ROWS]
-        ],
-    )
+    if len(rows) > MAX_LISTED:
+        title += f" (the farthest {MAX_LISTED} of {len(rows):,})"
+    columns = {"row": np.arange(len(distances)), "distance": distances, **more}
+    listed = [{name: values[row] for name, values in columns.items()} for row in rows[:MAX_LISTED]]
+    return Listing(key, title, listed)
 
 
 def _directions(before: Array, after: Array) -> Listing:

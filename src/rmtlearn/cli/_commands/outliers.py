@@ -39,7 +39,7 @@ def outliers(
         columns=lambda: [
             (wanted.id_name, wanted.ids),
             ("outlier", (distances > model.threshold_).astype(int)),
-            ("p_value", model._p_values_of(distances)),
+            ("p_value", model._predictor.p_values(distances)),
             ("distance", distances),
         ],
         sections=lambda: outlier_sections(distances, model.threshold_, wanted.ids),
