@@ -12,7 +12,6 @@ from rmtlearn.graph._pieces import Pieces
 from rmtlearn.graph._spectrum import bulk_shift
 
 
-
 def fit(graph, *arguments):
     return CommunityDetection(*arguments, random_state=0).fit(graph)
 
