@@ -80,3 +80,26 @@ def test_bad_input_gets_one_message(run_cli, contents, options, cause):
     run = run_cli("communities", "bad", *options)
     assert (run.exit_code, run.stdout, run.stderr.count("Error:")) == (2, "", 1)
     assert cause in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["-k", 2, "--max-communities", 5], "--max-communities only"),
+        (["--unweighted"], "counts as 1"),
+        (["--labels", "known.txt", "--target", "kind"], "--target has no effect"),
+        (["--degree-exponent", 0.5], "needs --method l_alpha"),
+    ],
+)
+def test_a_flag_that_does_nothing_says_so(run_cli, file, options, words):
+    Path("known.txt").write_text("l\n" * 6 + "r\n" * 5)
+    assert words in run_cli("communities", file, *options).stderr
+
+
+def test_the_encoding_serves_the_graph_and_its_labels(run_cli):
+    Path("a.csv").write_text(TEXT.replace("Zoé", "Łódź"), encoding="cp1250")
+    Path("known.csv").write_text("Łódź,l\na,r\n", encoding="cp1250")
+    assert "--encoding" in run_cli("communities", "a.csv").stderr
+    options = ["--encoding", "cp1250", "--labels", "known.csv", "--out", "out.csv"]
+    assert "100% of the 2 known" in run_cli("communities", "a.csv", *options).stdout
+    assert "Łódź" in Path("out.csv").read_text(encoding="utf-8")

@@ -1,18 +1,17 @@
 """The options that say how to read a graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from rmtlearn.cli._table_file import _SEPARATORS
 from rmtlearn.cli._terminal import note
 
 if TYPE_CHECKING:
     from rmtlearn._core.models.graph import Graph
     from rmtlearn._core.typing import Array
-
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def _option(*flags: str, **settings: Any) -> Any:
@@ -45,6 +44,9 @@ class GraphFile:
     separator: Annotated[
         str | None, _option(metavar="CHARACTER", help="What separates the fields, or tab or space.")
     ] = None
+    encoding: Annotated[
+        str | None, _option(metavar="NAME", help="The encoding of the text, such as cp1250.")
+    ] = None
     labels: Annotated[
         Path | None,
         _option(metavar="FILE", help="Known labels to compare the result with; never used to fit."),
@@ -60,7 +62,7 @@ class GraphFile:
 
     def read(self) -> tuple["Graph", "Array | None"]:
         """Read the graph and say how. Also return its nodes' known labels, if there are any."""
-        from rmtlearn.io._graphs import read_graph, read_node_labels
+        from rmtlearn.io._graphs import read_graph, read_node_sheet
 
         if self.target and not self.labels:
             raise ValueError("--target picks a column of --labels. For the edges, use --columns.")
@@ -71,7 +73,15 @@ class GraphFile:
             weighted=not self.unweighted,
             header=self.header,
             separator=_SEPARATORS.get(self.separator or "", self.separator),
+            encoding=self.encoding,
         )
         note("\n".join(graph.notes))
-        known = read_node_labels(self.labels, graph.nodes, self.target) if self.labels else None
-        return graph, known
+        if not self.labels:
+            return graph, None
+        sheet = read_node_sheet(self.labels, graph.nodes, self.encoding)
+        notes = list(sheet.notes)
+        if self.target and len(sheet.columns) == 1 and not sheet.has(self.target):
+            notes.append(f"--target has no effect: {sheet.file_name} has one column of labels.")
+        if notes:
+            note("\n".join(notes))
+        return replace(graph, notes=(*graph.notes, *notes)), sheet.labels(self.target)

@@ -8,6 +8,7 @@ from typer import Option
 from rmtlearn.cli._graph_file import GraphFile
 from rmtlearn.cli._known_labels import compared_with_labels
 from rmtlearn.cli._output import Output
+from rmtlearn.cli._terminal import note
 
 if TYPE_CHECKING:
     from rmtlearn._core.models.graph import Graph
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 # A larger drawing is a tangle, and slow to lay out.
 _MAX_DRAWN_NODES, _MAX_DRAWN_EDGES = 400, 5000
-
+_MAX_COMMUNITIES = 32
 
 Method = Literal["auto", "l_alpha", "bethe_hessian"]
 
@@ -27,7 +28,9 @@ def communities(
     k: Annotated[
         int | None, Option("-k", min=1, help="The number of communities; found if not given.")
     ] = None,
-    max_communities: Annotated[int, Option(min=2, help="The most that may be found.")] = 32,
+    max_communities: Annotated[
+        int, Option(min=2, help="The most that may be found.")
+    ] = _MAX_COMMUNITIES,
     method: Annotated[
         Method, Option(help="The full method, or one of two plain spectral ones.")
     ] = "auto",
@@ -39,7 +42,13 @@ def communities(
     from rmtlearn.io._source import source_name
 
     output.check(*source.paths)
+    if degree_exponent is not None and method != "l_alpha":
+        raise ValueError("--degree-exponent needs --method l_alpha.")
     graph, known = source.read()
+    if k and max_communities != _MAX_COMMUNITIES:
+        note("With -k, --max-communities only sets how far the spectrum is searched.")
+    if source.unweighted:
+        note("Every edge counts as 1, whether or not the file has weights.")
 
     from rmtlearn.graph import CommunityDetection  # slow to load, so a bad file is refused first
 

@@ -12,11 +12,6 @@ from rmtlearn.io._names import find_column, listed, quoted
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 
-_NUMBERS_AND_BLANKS = re.compile(r"\s*\d+[ \t]+\d+([ \t]+[\d.,eE+-]+)*\s*")
-_DECIMAL_COMMA_AT_END = re.compile(r"^(\S+ +\S+ +\d+),(\d+ *)$")
-_SEPARATORS = "\t;,| "
-# A title may hold blanks and not the separator, so the best count is not asked for.
-_NEARLY_ALL = 0.75
 _END_NAMES = [
     ("source", "target"),
     ("from", "to"),
@@ -27,6 +22,12 @@ _END_NAMES = [
 ]
 _DECORATION = re.compile(r"[\W_]|node|id$|name$")
 _NUMBERED_PAIR = re.compile(r"([^\W\d]{2,})[ _.]?[1a]\n\1[ _.]?[2b]", re.IGNORECASE)
+# BioGRID and MITAB put such pairs anywhere among their columns.
+_FIRST_OF_PAIR = re.compile(r"(.*interactor|node|vertex|gene|protein)[ _.]?[1a]")
+# Cytoscape's edge table has no columns of nodes, and names each edge "A (interaction) B".
+_EDGE_NAMES = ("shared name", "name")
+_EDGE_NAME = re.compile(r".+ \(.*\) .+")
+_FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?")
 _WEIGHT_NAMES = re.compile(r"(edge.?)?weights?|w|value|count|strength|(combined.)?score", re.I)
 # Numbers in such a column do not grow with the strength of a tie.
 _NOT_WEIGHTS = re.compile(
@@ -58,7 +59,10 @@ class EdgeListOptions:
 
 @dataclass(frozen=True)
 class Layout:
-    """The edges are the rows from `start` on. `names` is empty if there is no header."""
+    """The edges are the rows from `start` on. `names` is empty if there is no header.
+
+    The two `ends` are the same column if it holds both nodes.
+    """
 
     titles: list[str]
     names: list[str]
@@ -82,6 +86,8 @@ class Layout:
         weight = _choose_weight(names, rows[start:], ends, width) if options.weighted else None
         if options.weight is not None:
             weight = _column_place(options.weight, names, width, "--weight", name)
+            if weight in ends:
+                raise ValueError(f"--weight: {name} has nodes in that column; see --columns.")
         return cls([" ".join(row) for row in rows[:top] if row], names, start, width, ends, weight)
 
     def notes(self) -> list[str]:
@@ -94,21 +100,12 @@ class Layout:
         if self.names or self.width > 2:
             weights = "" if self.weight is None else f", and weights in {called[self.weight]}"
             source, target = (called[end] for end in self.ends)
-            notes.append(f"Nodes are in columns {source} and {target}{weights}.")
+            where = f"column {source}" if source == target else f"columns {source} and {target}"
+            notes.append(f"Nodes are in {where}{weights}.")
         if unused := [called[i] for i in range(self.width) if i not in (*self.ends, self.weight)]:
             advice = "; --weight names a column of weights" if self.weight is None else ""
             notes.append(f"Left out the other columns ({', '.join(unused)}){advice}.")
         return notes
-
-
-def guess_separator(lines: Sequence[str]) -> str:
-    """The first separator that splits about as many lines as any; " " is any run of blanks."""
-    filled = [line for line in lines if line.strip(_SEPARATORS)]
-    if all(map(_NUMBERS_AND_BLANKS.fullmatch, filled)):
-        return " "  # such files often mix tabs and spaces
-    filled = [_DECIMAL_COMMA_AT_END.sub(r"\1.\2", line) for line in filled]
-    counts = {mark: sum(len(row) > 1 for row in split_lines(filled, mark)) for mark in _SEPARATORS}
-    return next(mark for mark in counts if counts[mark] >= _NEARLY_ALL * max(counts.values()))
 
 
 def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:
@@ -148,6 +145,8 @@ def _find_header(rows: Rows, options: EdgeListOptions) -> int | None:
     for count, place in enumerate(places[:_OPENING_LINES]):
         row, below = rows[place], [rows[later] for later in places[count + 1 :]]
         cells = {cell for later in below for cell in later}
+        if below and _edge_name_column(row, below) is not None:
+            return place
         if cells.intersection(filter(None, row[:2])) or all(map(NUMBER.fullmatch, row[:2])):
             break  # a name that comes back is a node
         if _named_ends(row) or any(c.casefold() in wanted and not c.isdigit() for c in row):
@@ -167,6 +166,8 @@ def _choose_ends(
         return [_column_place(column, names, width, "--columns", name) for column in columns]
     if named := _named_ends(names):
         return named
+    if (both := _edge_name_column(names, rows)) is not None:
+        return [both, both]
     if width == 2 and names and names[1].casefold() == "weight":
         raise ValueError(f"{name} has the columns {listed(names)}, and two of nodes are needed.")
     familiar = any(map(_WEIGHT_NAMES.fullmatch, names)) or _numbered_pair(names)
@@ -179,7 +180,28 @@ def _choose_ends(
     whole = [row for row in rows if len(row) == width]
     if width > 2 and names and (not names[0] or _numbers_the_edges(names, whole)):
         return [1, 2]
+    if width > 3 and _opens_with_measurements(whole):
+        raise ValueError(
+            f"{name} begins with a column of measurements, not of nodes. Name the two columns of "
+            "nodes with --columns."
+        )
     return [0, 2] if width == 3 and _links_through_a_verb(whole) else [0, 1]
+
+
+def _edge_name_column(names: list[str], rows: Rows) -> int | None:
+    """The place of a column whose cells all read like "A (binds) B"."""
+    for place in (names.index(column) for column in _EDGE_NAMES if column in names):
+        if all(_EDGE_NAME.fullmatch("".join(row[place : place + 1])) for row in rows if row):
+            return place
+    return None
+
+
+def _opens_with_measurements(rows: Rows) -> bool:
+    """Whether one of the first two columns is mostly fractions, and they share no value."""
+    first, second = ({row[place] for row in rows} for place in range(2))
+    return not first & second and any(
+        2 * len(list(filter(_FRACTION.fullmatch, cells))) > len(cells) for cells in (first, second)
+    )
 
 
 def _numbers_the_edges(names: list[str], rows: Rows) -> bool:
@@ -200,11 +222,17 @@ def _links_through_a_verb(rows: Rows) -> bool:
 
 def _choose_weight(names: list[str], rows: Rows, ends: list[int], width: int) -> int | None:
     """The place of the weights: a column so named, or else numbers right after the nodes."""
+    if names and "interactor" in names[ends[0]].casefold():
+        return None  # each experiment has its own kind of score, and most have none
     for place, column in enumerate(names):
         if _WEIGHT_NAMES.fullmatch(column) and place not in ends:
             return place
     place = max(ends) + 1
-    if place >= width or (names and (place + 1 < width or _NOT_WEIGHTS.search(names[place]))):
+    if (
+        place >= width
+        or ends[0] == ends[1]
+        or (names and (place + 1 < width or _NOT_WEIGHTS.search(names[place])))
+    ):
         return None
     cells = [row[place] for row in rows if len(row) > place]
     numbers = [float(cell.replace(",", ".")) for cell in cells if NUMBER.fullmatch(cell)]
@@ -246,4 +274,12 @@ def _named_ends(names: Sequence[str]) -> list[int]:
     for pair in _END_NAMES:
         if set(pair) <= set(plain):
             return [plain.index(end) for end in pair]
-    return []
+    folded = [name.casefold() for name in names]
+    pairs = [
+        [place, folded.index(second)]
+        for place, first in enumerate(folded)
+        if len(names) > 3 and _FIRST_OF_PAIR.fullmatch(first)
+        if (second := first[:-1] + chr(ord(first[-1]) + 1)) in folded
+    ]
+    # Every interactor has a symbol, and not all have a number.
+    return max(pairs, key=lambda pair: "symbol" in folded[pair[0]], default=[])

@@ -4,6 +4,7 @@ import io
 import re
 import unicodedata
 import warnings
+from dataclasses import replace
 from itertools import filterfalse
 
 import numpy as np
@@ -16,13 +17,13 @@ from rmtlearn.io._graphs.edge_layout import (
     EdgeListOptions,
     Layout,
     Rows,
-    guess_separator,
     names_nodes,
     split_lines,
     usual_width,
 )
 from rmtlearn.io._graphs.edges import Edges
 from rmtlearn.io._names import listed, quoted
+from rmtlearn.io._separator import choose_separator
 
 _COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
 _LAST_OPENING_COMMENT = re.compile(
@@ -45,7 +46,7 @@ def parse_edge_list(text: str, name: str, options: EdgeListOptions) -> Edges:
     text, notes = _without_comments(_with_header_uncommented(text))
     n_blank = len(text) - len(text.lstrip("\n"))
     lines = text[n_blank:].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    separator = options.separator or guess_separator(lines)
+    separator = options.separator or choose_separator("\n".join(lines), wordy=True)
     if separator == " " and any(line.endswith((",", ";")) for line in lines):
         return parse_edge_list(_MARKS_AT_END.sub("", text), name, options)
     rows = split_lines(lines, separator)
@@ -53,13 +54,17 @@ def parse_edge_list(text: str, name: str, options: EdgeListOptions) -> Edges:
     if usual_width(rows) < 2:
         raise ValueError(f"{name} holds no edges: each line needs two nodes and a separator.")
     if options.columns is None and _is_square(rows):
-        return _matrix_edges(split_lines(text.split("\n"), separator), name, form)
+        if options.weight is not None:
+            raise ValueError(f"{name} is an adjacency table, so --weight does not apply.")
+        edges = _matrix_edges(split_lines(text.split("\n"), separator), name, form)
+        idle = "--header and --no-header have no effect on an adjacency table."
+        return edges if options.header is None else replace(edges, notes=(idle,))
     layout = Layout.of(rows, options, name)
     n_cells = (
         layout.width + 1 if separator == " " else max(line.count(separator) + 2 for line in lines)
     )
     cells = _read_cells(text, name, separator, n_blank + layout.start, layout.width, n_cells)
-    ends = _without_float_tails(cells[layout.ends])
+    ends = _without_float_tails(_ends(cells, layout))
     if two_kinds:
         ends = ends.radd(["left:", "right:"])
         notes.append("The file numbers two kinds of node apart; they are named left:1 and right:1.")
@@ -77,7 +82,7 @@ def _with_header_uncommented(text: str) -> str:
     """Keep the last opening comment if it names more columns than the two of nodes."""
     if found := _LAST_OPENING_COMMENT.match(text):
         lines = [found["words"], found["edge"]]
-        header, edge = split_lines(lines, guess_separator(lines))
+        header, edge = split_lines(lines, choose_separator("\n".join(lines), wordy=True))
         if len(header) == len(edge) > 2 and names_nodes(header):
             return text[: found.start("mark")] + text[found.start("words") :]
     return text
@@ -126,6 +131,19 @@ def _read_cells(
             f"have {width}. Put quotes around names that hold the separator."
         )
     return cells.loc[filled.any(axis=1), : width - 1]
+
+
+def _ends(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """The two columns of nodes. A name like "A (binds) B" that cannot be cut gives empty ones."""
+    if layout.ends[0] != layout.ends[1]:
+        return cells[layout.ends]
+    names = cells[layout.ends[0]]
+    if "interaction" in layout.names:  # which tells its brackets from those in a node's name
+        kinds = cells[layout.names.index("interaction")]
+        parts = [name.split(f" ({kind}) ") for name, kind in zip(names, kinds, strict=True)]
+    else:
+        parts = [re.split(r" \([^()]*\)(?= )", name) for name in names]
+    return pd.DataFrame([pair if len(pair) == 2 else ["", ""] for pair in parts], cells.index)
 
 
 def _without_float_tails(ends: pd.DataFrame) -> pd.DataFrame:

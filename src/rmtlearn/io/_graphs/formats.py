@@ -3,7 +3,9 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +13,7 @@ from scipy import sparse
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array
 from rmtlearn.io._graphs.edges import Edges
-from rmtlearn.io._matrix_market import parse_matrix_market
+from rmtlearn.io._matrix_market import BYTES_PER_NAME, parse_matrix_market
 from rmtlearn.io._names import find_column, quoted
 
 GML_OPENING = re.compile(r"^[ \t]*graph\s*\[", re.MULTILINE)
@@ -20,8 +22,9 @@ PAJEK_OPENING = re.compile(r"^[ \t]*\*vertices\b", re.IGNORECASE | re.MULTILINE)
 
 _PAJEK_FIELD = re.compile(r'"([^"]*)"|(\S+)')
 _WEIGHT_ATTRIBUTES = ["weight", "Weight", "value"]
-# A name as a Python string, and the pointers to it.
-_BYTES_PER_NODE = 100
+# Strings and comments are matched so that nothing inside them is.
+_GML_BARE_EXPONENT = re.compile(r'"[^"]*"|#.*|(\s[+-]?\d+)(?=[eE][+-]?\d+\b)')
+_GRAPHML = "http://graphml.graphdrawing.org/xmlns"
 
 
 def parse_gml(text: str, name: str, weight: str | None) -> Edges:
@@ -30,6 +33,8 @@ def parse_gml(text: str, name: str, weight: str | None) -> Edges:
 
     # Files often repeat an edge without declaring that they may, which NetworkX refuses.
     text = GML_OPENING.sub(r"\g<0> multigraph 1 ", text, count=1)
+    if re.search(r"\d[eE]", text):  # NetworkX reads 1e-05 as 1, and 1.e-05 as it should
+        text = _GML_BARE_EXPONENT.sub(lambda found: found[0] + "." * bool(found[1]), text)
     graph = _parsed(lambda: nx.parse_gml(text, label="id"), name, "GML")
     names = _attribute(graph, "label") or _attribute(graph, "name") or list(graph)
     return _networkx_edges("GML", graph, names, name, weight)
@@ -37,12 +42,40 @@ def parse_gml(text: str, name: str, weight: str | None) -> Edges:
 
 def parse_graphml(text: str, name: str, weight: str | None) -> Edges:
     """Nodes are named by their ids, unless those are the n0, n1, … that igraph and yEd make up."""
-    import networkx as nx
-
-    graph = _parsed(lambda: nx.parse_graphml(text.lstrip(), force_multigraph=True), name, "GraphML")
+    graph = _parsed(lambda: _flat_graphml(text), name, "GraphML")
     made_up = all(node == f"n{place}" for place, node in enumerate(graph))
     names = (_attribute(graph, "name") or _attribute(graph, "label")) if made_up else None
-    return _networkx_edges("GraphML", graph, names or list(graph), name, weight)
+    edges = _networkx_edges("GraphML", graph, names or list(graph), name, weight)
+    if (n_graphs := graph.graph["n_graphs"]) > 1:
+        return replace(edges, notes=(*edges.notes, f"Took the first of the {n_graphs:,} graphs."))
+    return edges
+
+
+def _flat_graphml(text: str) -> Any:
+    """Give NetworkX the one case that it reads whole: no nesting, and defaults meant for edges."""
+    import networkx as nx
+
+    root = ElementTree.fromstring(
+        text.lstrip().replace("<graphml>", f'<graphml xmlns="{_GRAPHML}">')
+    )
+    for key in root.iterfind("{*}key"):
+        key.attrib.setdefault("attr.name", key.get("id", ""))
+        if key.get("for", "all") == "all":
+            key.set("for", "edge")
+    graphs = root.findall(f"{{{_GRAPHML}}}graph")
+    if not graphs:
+        raise ValueError("it holds no graph")
+    flat = ElementTree.Element(graphs[0].tag, graphs[0].attrib)
+    for tag in ("node", "edge", "hyperedge"):
+        for element in graphs[0].iter(f"{{{_GRAPHML}}}{tag}"):
+            element.attrib.pop("yfiles.foldertype", None)
+            if element.attrib.pop("directed", None) == "true":
+                flat.set("edgedefault", "directed")
+            flat.append(element)
+    reader = nx.GraphMLReader(force_multigraph=True)
+    graph = reader.make_graph(flat, *reader.find_graphml_keys(root))
+    graph.graph["n_graphs"] = len(graphs)
+    return graph
 
 
 def parse_adjacency(text: str, name: str) -> Edges:
@@ -63,19 +96,20 @@ def parse_pajek(text: str, name: str) -> Edges:
     """Read by hand, since NetworkX merges nodes with one label and skips all but one section."""
     names: list[str] = []
     edges: list[tuple[int, int, float]] = []
-    directed = False
+    directed, n_first_mode = False, 0
     for number, section, row, fields in _pajek_lines(text):
         try:
             if section == "*vertices" and row == 0:
                 n_nodes = int(fields[1])
-                require_memory(_BYTES_PER_NODE * n_nodes, f"{name} has {n_nodes:,} nodes, which")
+                require_memory(BYTES_PER_NAME * n_nodes, f"{name} has {n_nodes:,} nodes, which")
                 if names:
                     raise ValueError("a second network starts here")
                 names = [str(node + 1) for node in range(n_nodes)]
+                n_first_mode = int(fields[2]) if fields[2:] and fields[2].isdecimal() else 0
             elif section == "*vertices":
                 names[_pajek_node(fields[0], names)] = fields[min(1, len(fields) - 1)]
             elif row:
-                edges += _pajek_edges(section, row, fields, names)
+                edges += _pajek_edges(section, row, fields, names, n_first_mode)
                 directed |= section.startswith("*arcs")
         except (ValueError, IndexError) as error:
             cause = "a field is missing" if isinstance(error, IndexError) else error
@@ -99,7 +133,7 @@ def _pajek_lines(text: str) -> Iterator[tuple[int, str, int, list[str]]]:
 
 
 def _pajek_edges(
-    section: str, row: int, fields: list[str], names: list[str]
+    section: str, row: int, fields: list[str], names: list[str], n_first_mode: int
 ) -> list[tuple[int, int, float]]:
     if section in ("*edges", "*arcs"):
         # A drawing option, which starts with a letter, may stand where the weight would.
@@ -109,9 +143,12 @@ def _pajek_edges(
         source, *targets = (_pajek_node(field, names) for field in fields)
         return [(source, target, 1.0) for target in targets]
     if section == "*matrix":
-        if len(fields) != len(names):
-            raise ValueError(f"the matrix needs {len(names):,} columns")
-        source, cells = _pajek_node(str(row), names), enumerate(map(float, fields))
+        # In a two-mode network, the rows are the first kind of node and the columns the second.
+        first = len(names) - len(fields)
+        if first not in (0, n_first_mode) or 0 < first < row:
+            shape = f"{n_first_mode or len(names):,} × {len(names) - n_first_mode:,}"
+            raise ValueError(f"the matrix must be {shape}")
+        source, cells = _pajek_node(str(row), names), enumerate(map(float, fields), first)
         return [(source, target, weight) for target, weight in cells if weight]
     raise ValueError(f"the section {quoted(section)} is not known")
 

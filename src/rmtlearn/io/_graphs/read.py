@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from rmtlearn.io._graphs import formats
 from rmtlearn.io._graphs.edge_layout import EdgeListOptions
 from rmtlearn.io._graphs.edge_list import parse_edge_list
 from rmtlearn.io._graphs.edges import Edges
-from rmtlearn.io._labels import read_labels
+from rmtlearn.io._labels import Sheet, read_sheet
 from rmtlearn.io._matrix_market import is_matrix_market
 from rmtlearn.io._source import Source, read_text, source_name
 
@@ -30,6 +31,7 @@ def read_graph(
     weighted: bool = True,
     header: bool | None = None,
     separator: str | None = None,
+    encoding: str | None = None,
 ) -> Graph:
     r"""Read an edge list, an adjacency table, or a GML, GraphML, Pajek or Matrix Market file.
 
@@ -53,6 +55,9 @@ def read_graph(
     separator : str, optional
         The character between an edge list's fields; " " is any run of blanks. By default, it is
         inferred.
+    encoding : str, optional
+        The encoding of the text, such as "cp1250". By default it is inferred, and a note names it
+        unless it is UTF-8.
 
     Returns
     -------
@@ -84,25 +89,33 @@ def read_graph(
         separator,
     )
     name = source_name(path)
-    return _parse(read_text(path).text, name, options).to_graph(name, weighted=weighted)
+    text, notes = read_text(path, encoding)
+    graph = _parse(text, name, options).to_graph(name, weighted=weighted)
+    return replace(graph, notes=(*graph.notes, *notes))
 
 
 def read_node_labels(path: Source, nodes: Array, column: str | None = None) -> Array:
-    """Return each node's known label as text, or None where the file gives none.
+    """Return each node's known label as text, or None where the file gives none."""
+    return read_node_sheet(path, nodes).labels(column)
+
+
+def read_node_sheet(path: Source, nodes: Array, encoding: str | None = None) -> Sheet:
+    """Read what a file of labels says of each node.
 
     Labels that do not name their nodes follow the nodes' numbers, if that is what the names are.
     They may then include nodes that have no edge, and so are absent from an edge list.
     """
     if not all(map(_NODE_NUMBER.fullmatch, nodes)):
-        return read_labels(path, nodes, column)
+        return read_sheet(path, nodes, encoding)
     numbers = nodes.astype(int)
     try:
-        return read_labels(path, np.sort(numbers), column)[np.argsort(np.argsort(numbers))]
+        sheet, rows = read_sheet(path, np.sort(numbers), encoding), np.argsort(np.argsort(numbers))
     except ValueError:
         first = min(numbers.min(), 1)
         if not len(numbers) < numbers.max() + 1 - first < _MAX_RANGE_PER_NODE * len(numbers):
             raise
-    return read_labels(path, range(first, numbers.max() + 1), column)[numbers - first]
+        sheet, rows = read_sheet(path, range(first, numbers.max() + 1), encoding), numbers - first
+    return replace(sheet, columns=[column[rows] for column in sheet.columns])
 
 
 def _parse(text: str, name: str, options: EdgeListOptions) -> Edges:
