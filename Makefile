@@ -38,6 +38,6 @@ check-git:
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q "pip>=25.1"
-	$(BIN)/pip install -q -c constraints.txt -e ".[anndata,dask]" --group test --group docs
+	$(BIN)/pip install -q -c constraints.txt -e ".[anndata,dask,pyriemann,skfolio]" --group test --group docs
 	mkdir -p build
 	touch $@

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 
-from rmtlearn._core.linalg.nystrom import Nystrom, gaussian_kernel
+from rmtlearn._core.linalg.kernels import Kernel
 from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.ridge.streamed import StreamedRidge, joint_moments
 from rmtlearn._core.ridge.system import FeatureSystem, RidgeSystem
@@ -90,9 +91,7 @@ def test_generalized_error_is_the_training_error_over_the_mean_leverage():
 
 def test_nystrom_on_every_row_is_the_exact_kernel_ridge():
     X, Y = problem(5)
-    nystrom, kernel = Nystrom(X, 0.2), gaussian_kernel(X, None, 0.2)
-    features = nystrom.features(X)
-    assert_allclose(features @ features.T, kernel, atol=1e-6)
-    streamed = StreamedRidge.of(joint_moments(nystrom.columns, X, Y), 2, nystrom.penalty())
+    nystrom, kernel = Kernel(X, 0.2), rbf_kernel(X, gamma=0.2)
+    streamed = StreamedRidge.of(joint_moments(nystrom, X, Y), 2, nystrom.penalty())
     expected = RidgeSystem.of(kernel, ALPHA).loo_residuals(Y)
     assert_allclose(streamed.loo_residuals(kernel, Y, ALPHA), expected, atol=1e-6)

@@ -12,6 +12,7 @@ from rmtlearn._core.assess.predicted_error import (
     mean_loss_interval,
     rate_interval,
 )
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.targets import sample_groups
 from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn.datasets import make_gaussian_mixture
@@ -84,9 +85,7 @@ def test_cost_of_choosing_offsets_the_luck_of_the_winner(rng):
     targets, weights, plain, corrected = np.zeros((30, 1)), np.full(30, 1 / 30), [], []
     for rivals in rng.normal(size=(200, 20, 30, 1)):
         plain.append(np.square(rivals).mean(axis=(1, 2)).min())
-        corrected.append(
-            plain[-1] + cost_of_choosing(rivals, targets, weights, None, classes=False)
-        )
+        corrected.append(plain[-1] + cost_of_choosing(rivals, FitData(None, targets), weights))
     assert np.mean(plain) < 0.65
     assert np.mean(corrected) == pytest.approx(1, abs=0.1)
 

@@ -113,7 +113,7 @@ def test_groups_stop_a_patient_from_predicting_itself(run_cli):
 
 def test_rows_beyond_the_assessed_sample_are_marked(doses, run_cli, monkeypatch):
     monkeypatch.setattr("rmtlearn.svm._base._MAX_EXACT_ROWS", 50)
-    monkeypatch.setattr("rmtlearn.svm._machine._ROWS_ASSESSED", 30)
+    monkeypatch.setattr("rmtlearn._core.ridge.machine.ENOUGH_ROWS", 30)
     write(doses)
     _, out = run(run_cli, "regress", "data.csv", "--target", "dose")
     assert (len(out), out["left_out"].sum()) == (80, 30)

@@ -11,11 +11,12 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
+from rmtlearn._core.ridge import reweighted
 from rmtlearn.datasets import make_gaussian_mixture
-from rmtlearn.linear_model import LinearClassifier, _search, _spaces
+from rmtlearn.linear_model import LinearClassifier, _search
+from tests.supervised_checks import supervised_checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 LOSSES = ["square", "squared_hinge", "hinge", "logistic", "exponential"]
@@ -29,7 +30,7 @@ def fit(X, y, groups=None, **settings):
     return LinearClassifier(random_state=0, **settings).fit(X, y, groups)
 
 
-@parametrize_with_checks([LinearClassifier()])
+@supervised_checks([LinearClassifier()])
 def test_follows_scikit_learn(estimator, check):
     check(estimator)
 
@@ -150,10 +151,8 @@ def test_a_constant_column_gets_no_weight():
     assert fit(X, y).coef_[0, 7] == fit(sparse.csr_array(X), y).coef_[0, 7] == 0
 
 
-def test_duplicate_rows_and_a_class_of_one_row_are_flagged():
+def test_a_class_of_one_row_is_flagged():
     X, y = mixture([20, 20])
-    with pytest.warns(TrustWarning, match="duplicate"):
-        fit(np.vstack([X, X[:5]]), np.append(y, y[:5]))
     with pytest.warns(TrustWarning, match="single row|one row"):
         fit(X, np.append(y[:-1], 2))
 
@@ -165,8 +164,8 @@ def test_many_rows_are_tuned_on_a_sample_and_fitted_whole(monkeypatch, tmp_path,
     X, y = mixture([280, 280, 6], n_features, gap=2.5)
     test, whole = mixture([560, 560, 12], n_features, gap=2.5, seed=1), fit(X, y)
     monkeypatch.setattr(_search, "_SEARCH_ROWS", 150)
-    monkeypatch.setattr(_spaces, "_MAX_KEPT_CELLS", 0)
-    monkeypatch.setattr(_spaces, "_MAX_FACTORizED_FEATURES", 50 if space == "iterative" else 500)
+    monkeypatch.setattr(reweighted, "_MAX_KEPT_CELLS", 0)
+    monkeypatch.setattr(reweighted, "_MAX_FACTORIZED_FEATURES", 50 if space == "iterative" else 500)
     np.save(tmp_path / "X.npy", X)
     groups = n_groups and np.arange(len(y)) % n_groups
     model = fit(np.load(tmp_path / "X.npy", mmap_mode="r"), y, groups)

@@ -21,7 +21,7 @@ FEATURES = (X - COLUMNS.mean) * COLUMNS.factors(0.5)
 
 def solved(space, loss, rows=ROWS, wrap=np.asarray, dtype=np.float64):
     design = Design(wrap(X[rows]), COLUMNS.mean, COLUMNS.factors(0.5), dtype)
-    objective = Objective(space(design), SIGNS[rows], loss, ALPHA)
+    objective = Objective(space(design), SIGNS[rows], loss, ALPHA, np.ones(len(SIGNS[rows])))
     return objective, objective.minimize(None, 1e-12 if dtype is np.float64 else 1e-6)
 
 

@@ -6,10 +6,10 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge, RidgeCV
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
 from rmtlearn.linear_model import RobustRidge, _search
+from tests.supervised_checks import supervised_checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 
@@ -30,7 +30,7 @@ def risk(model, slopes):
     return np.square(model.coef_ - slopes).sum()
 
 
-@parametrize_with_checks([RobustRidge()])
+@supervised_checks([RobustRidge()])
 def test_follows_scikit_learn(estimator, check):
     check(estimator)
 

@@ -12,10 +12,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
 from rmtlearn.neural_network import RandomFeatureClassifier, RandomFeatureRegressor
+from tests.supervised_checks import supervised_checks
 
 FIXED = {"activation": "relu", "scale": 1.0, "power": 0.5, "standardize": False, "random_state": 0}
 BOTH = [RandomFeatureClassifier, RandomFeatureRegressor]
@@ -31,7 +31,7 @@ def squared_error(model, X, y):
     return np.mean((model.predict(X) - y) ** 2)
 
 
-@parametrize_with_checks([estimator(40, **FIXED) for estimator in BOTH])
+@supervised_checks([estimator(40, **FIXED) for estimator in BOTH])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -112,7 +112,7 @@ def test_tall_data_give_the_exact_ridge_and_a_true_error():
     assert model.predicted_error_ == pytest.approx(
         squared_error(model, X[6000:], y[6000:]), rel=0.1
     )
-    assert len(model.loo_rows_) == 4000
+    assert len(model.loo_rows_) == 5000
     assert not model._cautions
 
 
@@ -120,7 +120,7 @@ def test_tall_data_sorted_by_class_are_assessed_in_proportion():
     rng, y = np.random.default_rng(0), np.arange(8000) // 80
     X = 3 * rng.standard_normal((100, 20))[y] + rng.standard_normal((8000, 20))
     model = RandomFeatureClassifier(150, **FIXED).fit(X, y)
-    np.testing.assert_allclose(np.bincount(model.loo_targets_), 40, atol=4)
+    np.testing.assert_allclose(np.bincount(model.loo_targets_), 50, atol=4)
     assert model.score(X, y) > 0.99
 
 

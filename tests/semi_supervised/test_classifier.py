@@ -9,7 +9,6 @@ from sklearn.datasets import load_digits, load_wine, make_moons
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
 from rmtlearn._core.ridge.system import FeatureSystem
@@ -17,6 +16,7 @@ from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.semi_supervised import SemiSupervisedClassifier, _geometry
 from rmtlearn.semi_supervised._blend import Folds
 from rmtlearn.semi_supervised._labels import PartialLabels
+from tests.supervised_checks import supervised_checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 
@@ -48,10 +48,7 @@ def digits():
     return X[:700], truth[:700], keep_labels(truth[:700], 3)
 
 
-@parametrize_with_checks(
-    [SemiSupervisedClassifier()],
-    expected_failed_checks=lambda _: {"check_classifiers_classes": "it uses -1 as a class"},
-)
+@supervised_checks([SemiSupervisedClassifier()], check_classifiers_classes="it uses -1 as a class")
 def test_follows_scikit_learn(estimator, check):
     check(estimator)
 
@@ -181,10 +178,11 @@ def test_an_offset_or_a_wild_row_is_harmless(blobs):
     assert accuracy(fit(wild, y), truth, y) > 0.9
 
 
-def test_duplicate_labeled_rows_are_flagged_unless_grouped(blobs):
+def test_duplicate_labeled_rows_that_change_no_figure_are_not_flagged(blobs):
     X, truth, y = (np.concatenate([part, part]) for part in blobs)
-    with pytest.warns(TrustWarning, match="duplicate"):
-        assert accuracy(fit(X, y), truth, y) > 0.95
+    model = fit(X, y)
+    assert accuracy(model, truth, y) > 0.95
+    assert not model.summary().cautions
     assert not fit(X, y, np.arange(240) % 120).summary().cautions
 
 

@@ -13,11 +13,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.svm import LSSVMClassifier, LSSVMRegressor
+from tests.supervised_checks import supervised_checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 KERNELS = ["rbf", "scaled", "root", "even", "energy"]
@@ -34,7 +34,7 @@ def bordered_system_predictions(X, y, new, gamma, alpha):
     return solution[0] + rbf_kernel(new, X, gamma=gamma) @ solution[1:]
 
 
-@parametrize_with_checks([LSSVMClassifier(), LSSVMRegressor()])
+@supervised_checks([LSSVMClassifier(), LSSVMRegressor()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -54,7 +54,7 @@ def test_single_precision_leaves_the_answer_four_digits():
     X, y = make_friedman1(620, n_features=40, noise=1, random_state=0)
     model = LSSVMRegressor("rbf", random_state=0).fit(X[:600], y[:600])
     expected = bordered_system_predictions(X[:600], y[:600], X[600:], model.gamma_, model.alpha_)
-    assert model._machine.kernel.landmarks.dtype == np.float32
+    assert model._predictor.model.steps[1].landmarks.dtype == np.float32
     assert_allclose(model.predict(X[600:]), expected, rtol=1e-4)
 
 
@@ -290,6 +290,7 @@ def test_pipeline_pickle_and_data_frames():
         ({}, {"y": np.array([None] + ["a"] * 79)}, "missing value, first in row 0"),
         ({}, {"y": np.zeros(7)}, "X has 80 rows"),
         ({}, {"X": np.full((80, 3), np.nan)}, "NaN"),
+        ({}, {"X": np.full((80, 3), np.inf)}, "infinity"),
         ({}, {"X": np.ones((80, 3))}, "rows of X are equal"),
         ({}, {"groups": np.ones(80)}, "one group"),
         ({"kernel": "energy"}, {"X": np.eye(80)}, "more rows than columns"),

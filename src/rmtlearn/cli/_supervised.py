@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rmtlearn import Summary
-from rmtlearn.cli._output import with_feature_names, with_findings, with_row_ids
+from rmtlearn.cli._answers import Answers, select_rows
+from rmtlearn.cli._output import Output, with_feature_names, with_row_ids
 from rmtlearn.cli._table_file import TableFile
 
 if TYPE_CHECKING:
-    from rmtlearn._core.typing import Array, Matrix
+    from rmtlearn import Summary
+    from rmtlearn._core.typing import Array
     from rmtlearn.io import Table
     from rmtlearn.io._write import Columns
     from rmtlearn.report import Section
@@ -25,19 +26,12 @@ class Task:
     rows: "Array"
 
     @classmethod
-    def read(
-        cls,
-        source: TableFile,
-        predict: Path | None,
-        *,
-        groups: str | None,
-        lazy: bool,
-        numeric: bool,
-    ) -> "Task":
+    def read(cls, source: TableFile, predict: Path | None, **settings: Any) -> "Task":
+        """`settings` are those of `TableFile.read`."""
         import numpy as np
         import pandas as pd
 
-        table = source.read(groups=groups, lazy=lazy, numeric_target=numeric)
+        table = source.read(keep_missing=True, **settings)
         if table.target is None:
             raise ValueError("Name the column to predict with --target COLUMN.")
         if not table.X.shape[1]:
@@ -48,7 +42,7 @@ class Task:
         known = np.flatnonzero(~empty)
         if predict is None:
             return cls(table, known, table, np.flatnonzero(empty) if empty.any() else known)
-        wanted = source.read_like(table, predict)
+        wanted = source.read_like(table, predict, keep_missing=True, allow_absent=True)
         return cls(table, known, wanted, np.arange(wanted.X.shape[0]))
 
     @property
@@ -56,52 +50,47 @@ class Task:
         """If not, the answers are the left-out predictions of the known rows."""
         return self.rows is not self.known
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.table.notes + (() if self.wanted is self.table else self.wanted.notes)
-
-    def training(self) -> tuple["Matrix", "Array", "Array | None"]:
-        """X, target and groups of the known rows."""
+    def fit(self, estimator: Any) -> Any:
+        """Fit on the known rows."""
         groups, target = self.table.groups, self.table.target
         assert target is not None
         owners = None if groups is None else groups[self.known]
-        return _select(self.table.X, self.known), target[self.known], owners
+        return estimator.fit(select_rows(self.table.X, self.known), target[self.known], owners)
 
-    def answers(self, model: Any, predict: Any, left_out: "Array") -> "Array":
-        """`predict` of the wanted rows; a known row gets its `left_out` value, where it has one."""
-        import numpy as np
+    def deliver(
+        self, output: Output, model: Any, *, method: str, level: float | None, title: str
+    ) -> None:
+        """Answer the wanted rows, and write the results."""
+        answers = self._answers(model, level)
+        output.deliver(
+            self._summary(model, answers, method),
+            title=title,
+            notes=self.table.notes + (() if self.wanted is self.table else self.wanted.notes),
+            columns=lambda: self._columns(model, answers),
+            sections=lambda: [] if answers.are_doubted else supervised_sections(model, level),
+        )
 
-        from rmtlearn._core.data.blocks import gather
-
-        if not self.has_new_rows and len(left_out) == len(self.rows):
-            return left_out[np.argsort(model.loo_rows_)]
-        answers = gather(predict(_select(self.wanted.X, self.rows)))
+    def _answers(self, model: Any, level: float | None) -> Answers:
         if not self.has_new_rows:
-            answers[model.loo_rows_] = left_out
-        return answers
+            return Answers.of_fitted_rows(model, self.table, level)
+        if self.wanted is self.table and hasattr(model, "label_distributions_"):
+            return Answers.of_probabilities(model, model.label_distributions_[self.rows], level)
+        return Answers.of_new_rows(model, self.wanted, self.rows, level)
 
-    def held_out_truth(self) -> "tuple[Array, Array] | None":
-        """The rows of the other file that have a target, and those targets."""
-        import pandas as pd
-
-        if self.wanted is self.table or self.wanted.target is None:
-            return None
-        given = pd.notna(self.wanted.target)
-        return (given, self.wanted.target[given]) if given.any() else None
-
-    def columns(self, model: Any, results: "Columns") -> "Columns":
+    def _columns(self, model: Any, answers: Answers) -> "Columns":
         """The ids, the results and, if only some known rows were left out, which ones."""
         import numpy as np
 
-        columns = [(self.wanted.id_name, self.wanted.ids[self.rows]), *results]
+        columns = [(self.wanted.id_name, self.wanted.ids[self.rows]), *answers.columns]
         if not self.has_new_rows and len(model.loo_rows_) < len(self.rows):
             columns.append(("left_out", np.isin(self.rows, model.loo_rows_)))
-        return columns
+        return [*columns, *answers.later]
 
-    def summary(self, model: Any, method: str, *, fitted_on_all: bool = False) -> Summary:
+    def _summary(self, model: Any, answers: Answers, method: str) -> "Summary":
         """The model's summary in the file's names, with a word on which rows are answered."""
         from rmtlearn._core.reporting.summary import count_of
 
+        fitted_on_all = hasattr(model, "label_distributions_")
         ids = self.table.ids if fitted_on_all else self.table.ids[self.known]
         summary = with_row_ids(with_feature_names(model, self.table).summary(), ids)
         count = len(self.rows) if self.has_new_rows else 0
@@ -111,10 +100,10 @@ class Task:
             text = f"Predicted the {count_of(count, 'row')} with an empty target; see --out."
         else:
             text = f"Predicted the {count_of(count, 'row')} of the other file; see --out."
-        return with_findings(summary, text, method=method, n_predicted=count)
+        return answers.told_in(summary, text, method=method, n_predicted=count)
 
 
-def supervised_sections(model: Any, level: float = 0.9) -> list["Section"]:
+def supervised_sections(model: Any, level: float | None = None) -> list["Section"]:
     """The figures of a report on any classifier or regressor."""
     from rmtlearn import plot
     from rmtlearn.report import Section
@@ -148,9 +137,9 @@ def supervised_sections(model: Any, level: float = 0.9) -> list["Section"]:
         sections.append(
             Section(
                 "Residuals",
-                "Each row was predicted by a model that had not seen it. If the points fan out, "
-                "the interval is too narrow at one end: try the logarithm of the target.",
-                lambda ax: plot.residuals(model, level=level, ax=ax),
+                "Each row was predicted by a model that had not seen it. The band holds the chosen "
+                "share of all rows. If the points fan out, each row's own interval follows them.",
+                lambda ax: plot.residuals(model, level=level or 0.9, ax=ax),
             )
         )
     if hasattr(model, "path_"):
@@ -172,8 +161,3 @@ def supervised_sections(model: Any, level: float = 0.9) -> list["Section"]:
             )
         )
     return sections
-
-
-def _select(X: "Matrix", rows: "Array") -> "Matrix":
-    """Some rows of X, without a copy if that is all of them."""
-    return X if len(rows) == X.shape[0] else X[rows]

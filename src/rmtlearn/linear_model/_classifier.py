@@ -1,22 +1,26 @@
 """A linear classifier that chooses its own loss, ridge and scaling."""
 
+from functools import partial
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rmtlearn._core.assess.calibration import Calibration, without_mean_shift
-from rmtlearn._core.assess.supervised import SupervisedClassifier
-from rmtlearn._core.data.validation import as_generator, check_choice, check_matrix
+from rmtlearn._core.assess.classifier import SupervisedClassifier
+from rmtlearn._core.assess.left_out import LeftOut
+from rmtlearn._core.assess.predictor import Predictor
+from rmtlearn._core.assess.supervised import Learned
+from rmtlearn._core.assess.wording import Description
+from rmtlearn._core.data.fit_data import FitData
+from rmtlearn._core.data.validation import check_choice
 from rmtlearn._core.models.losses import MARGIN_LOSSES, Loss, Square, SquaredHinge, get_loss
-from rmtlearn._core.reporting.messages import narrated, progress
-from rmtlearn._core.reporting.supervised_summary import Description
-from rmtlearn._core.typing import Array, Matrix, Seed
+from rmtlearn._core.prepare.maps import Project
+from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.typing import Array, Seed
 from rmtlearn.linear_model._base import LinearModel
-from rmtlearn.linear_model._search import Model, Problem, Search, Trial
+from rmtlearn.linear_model._search import Search, Trial, search_rows
 
 # From this many rows and features, float32 halves the time, and a tiny ridge is seldom the best.
 _SINGLE_PRECISION_SIZE = 256
-# A sample for the search gets this many rows of every class, however rare.
-_MIN_SEARCHED_A_CLASS = 5
 # Scores that vary less are rounding error, which calibration would blow up into a signal.
 _ROUNDING = 1e-5
 
@@ -37,7 +41,8 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
     loss : {"auto", "square", "squared_hinge", "hinge", "logistic", "exponential"}, default="auto"
         "auto" takes the better of the first two. The hinge is slightly smoothed.
     alpha : float or "auto", default="auto"
-        The ridge. With `scaling=0` and the logistic loss, it is scikit-learn's 1/C.
+        The L2 penalty; larger values give smaller coefficients. With `scaling=0` and the
+        logistic loss, it is scikit-learn's 1/C.
     scaling : float or "auto", default="auto"
         Columns are divided by this power of their spread, keeping the total variance: 0 leaves
         them as they are, and 1 standardizes them. "auto" tries 0, 1/2 and 1.
@@ -52,7 +57,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
     ----------
     classes_ : array of shape (n_classes,)
     coef_ : array of shape (n_classes, n_features), or (1, n_features) for two classes
-        Calibrated log-odds for a unit of each feature, in the order of `feature_names_in_`.
+        Calibrated log-odds for a unit of each feature, in the order of `encoded_features_`.
     intercept_ : array of shape (n_classes,) or (1,)
     loss_, alpha_, scaling_ : str, float, float
         The settings used.
@@ -65,7 +70,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
     p_value_ : float
         The permutation test of "the features say nothing about the classes".
     loo_rows_, loo_targets_, loo_predictions_, loo_probabilities_ : arrays
-        The rows that were left out in turn, their labels, and the answers given meanwhile.
+        The rows that were left out in turn, their labels, and their left-out predictions.
     path_ : dict of arrays
         The "setting", "alpha" and left-out cross-entropy, "loss", of each trial.
 
@@ -97,30 +102,38 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    @narrated
-    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> "LinearClassifier":
-        """Tune and fit. The rows of one of `groups`, such as a patient, are left out together."""
+    def _check_settings(self) -> None:
         check_choice("loss", self.loss, ["auto", *MARGIN_LOSSES])
-        X = check_matrix(self, X, fitting=True, min_rows=2, sparse=True)
-        one_hot, rng = self._read_targets(y, X.shape[0]), as_generator(self.random_state)
-        is_single = min(X.shape) >= _SINGLE_PRECISION_SIZE and self.alpha == "auto"
-        signs = 2.0 * (one_hot[:, 1:] if len(self.classes_) == 2 else one_hot) - 1
-        problem = self._problem(X, signs, groups, np.float32 if is_single else np.float64)
-        search = _search(problem, one_hot.argmax(axis=1), rng)
+        super()._check_settings()
+
+    def _learn(self, data: FitData, rng: np.random.Generator) -> Learned:
+        is_single = min(data.X.shape) >= _SINGLE_PRECISION_SIZE and self.alpha == "auto"
+        dtype = np.float32 if is_single and data.weights is None else np.float64
+        signs = 2.0 * (data.targets[:, 1:] if len(self.classes_) == 2 else data.targets) - 1
+        problem = self._problem(data, signs, dtype)
+        search = Search(problem, search_rows(data, rng), _cross_entropy)
         chosen = self._choose(search)
         model = search.finish(chosen, rng)
-        assessed = signs[model.rows], model.groups
-        self._assess(
-            _left_out_scores(chosen.loss, model.left_out, *assessed),
-            one_hot[model.rows],
-            p_value=lambda: problem.p_value(one_hot, rng),
-            groups=model.groups,
-            rivals=[_left_out_scores(one.loss, one.left_out, *assessed) for one in search.rivals()],
-            rows=model.rows,
-            balanced=self.balanced,
+        scored = partial(_left_out_scores, problem.data.labels_of(model.rows))
+        left_out = LeftOut(
+            model.rows,
+            data.labels_of(model.rows),
+            scored(chosen.loss, model.left_out),
+            partial(problem.p_value, data.targets, rng),
+            [scored(rival.loss, rival.left_out) for rival in search.rivals()],
         )
-        self._fold_calibration(model)
-        return self
+        slopes, intercepts = map(_one_column_a_class, (model.slopes, model.intercepts))
+        return Learned(Project(slopes, offset=intercepts), 0, left_out)
+
+    def _keep_predictor(self, predictor: Predictor, data: FitData, left_out: LeftOut) -> None:
+        super()._keep_predictor(predictor, data, left_out)
+        head = predictor.model
+        assert isinstance(head, Project)
+        slopes = self._calibration.slope * head.matrix.T
+        intercepts = self._calibration.logits(np.asarray(head.offset))
+        if len(slopes) == 2:
+            slopes, intercepts = np.diff(slopes, axis=0), np.diff(intercepts)
+        self.coef_, self.intercept_ = slopes, intercepts
 
     def _choose(self, search: Search) -> Trial:
         """The square loss, whose classes share one factorization, picks the scaling for all."""
@@ -135,17 +148,6 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         self.path_ = search.path(lambda trial: f"{trial.loss.name}, scaling {trial.scaling:g}")
         return chosen
 
-    def _fold_calibration(self, model: Model) -> None:
-        slope, offsets = self._calibration.slope, self._calibration.offsets
-        self.coef_ = slope * model.slopes.T
-        self.intercept_ = slope * model.intercepts + (
-            np.diff(offsets) if len(offsets) == 2 else offsets
-        )
-        self._calibration = Calibration(1.0, np.zeros_like(offsets), self._calibration.loss)
-
-    def _scores(self, block: Matrix) -> Array:
-        return _one_column_a_class(block @ self.coef_.T + self.intercept_)
-
     def _description(self) -> Description:
         loss = self.loss_.replace("_", " ")
         method = f"The model is linear, with the {loss} loss and {self._settings_in_words()}."
@@ -157,22 +159,16 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         )
 
 
-def _search(problem: Problem, labels: Array, rng: np.random.Generator) -> Search:
-    """A search on a sample with every class, which judges by calibrated cross-entropy."""
-    firsts = (np.flatnonzero(labels == one)[:_MIN_SEARCHED_A_CLASS] for one in np.unique(labels))
-    rows, groups = problem.sample(rng, *firsts)
-    signs, codes = problem.targets[rows], labels[rows]
-
-    def judge(loss: Loss, left_out: Array) -> float:
-        return Calibration.of(_left_out_scores(loss, left_out, signs, groups), codes).loss
-
-    return Search(problem, rows, groups, judge)
+def _cross_entropy(signed: FitData, loss: Loss, left_out: Array) -> float:
+    labels = _one_column_a_class(signed.targets).argmax(axis=1)
+    return Calibration.of(_left_out_scores(signed, loss, left_out), labels, signed.weights).loss
 
 
-def _left_out_scores(loss: Loss, left_out: Array, signs: Array, groups: Array | None) -> Array:
-    scores = without_mean_shift(left_out, signs, groups) if loss == Square() else left_out
+def _left_out_scores(signed: FitData, loss: Loss, scores: Array) -> Array:
+    if loss == Square():
+        scores = without_mean_shift(scores, signed.targets, signed.groups, signed.weights)
     return _one_column_a_class(scores * (np.ptp(scores, axis=0).max() > _ROUNDING))
 
 
 def _one_column_a_class(scores: Array) -> Array:
-    return np.hstack([-scores, scores]) / 2 if scores.shape[1] == 1 else scores
+    return np.hstack([-scores, scores]) / 2 if scores.shape[-1] == 1 else scores

@@ -20,12 +20,13 @@ _MAX_PULL: dict[type, float] = {np.float32: 1e3, np.float64: 1e6}
 
 @dataclass(frozen=True)
 class Objective:
-    """Σ loss + alpha·‖β‖²/2, for each column of the targets: ±1 for a margin, values for Huber."""
+    """Σ weight·loss + alpha·‖β‖²/2 for each column of targets: ±1 for a margin, or values."""
 
     space: Space
     targets: Array
     loss: Loss
     alpha: float
+    weights: Array
 
     @property
     def is_least_squares(self) -> bool:
@@ -34,7 +35,7 @@ class Objective:
     def minimize(self, start: Fit | None, tolerance: float) -> Fit:
         """Descend from `start`, or from least squares, until a step gains under `tolerance`."""
         if start is None or self.is_least_squares:
-            start = self.space.solve(self._even_weights, self.targets, self.alpha)
+            start = self.space.solve(self._starting_weights, self.targets, self.alpha)
         if self.is_least_squares:
             return start
         return Fit.joined([one._descend(fit, tolerance) for one, fit in self._columns(start)])
@@ -42,14 +43,14 @@ class Objective:
     def left_out(self, fit: Fit | None, assessed: Array, groups: Array | None) -> Array:
         """The scores of the assessed rows, each without its group. Least squares needs no fit."""
         if fit is None or self.is_least_squares:
-            models = [(self._even_weights, self.targets)]
+            models = [(self._starting_weights, self.targets)]
         else:
             models = [one._quadratic(column.scores) for one, column in self._columns(fit)]
         return np.hstack([self.space.left_out(*m, self.alpha, assessed, groups) for m in models])
 
     @property
-    def _even_weights(self) -> Array:
-        return np.full(len(self.targets), stiffness(self.loss))
+    def _starting_weights(self) -> Array:
+        return stiffness(self.loss) * self.weights
 
     def _columns(self, fit: Fit) -> list[tuple["Objective", Fit]]:
         pairs = enumerate(self.targets.T)
@@ -72,13 +73,15 @@ class Objective:
         return fit
 
     def _value(self, fit: Fit) -> float:
-        misfit = self.loss.smoothed.value(self._argument(fit.scores)).sum()
+        misfit = np.vdot(self.weights, self.loss.smoothed.value(self._argument(fit.scores)))
         return float(misfit) + self.alpha * self.space.squared_length(fit) / 2
 
     def _magnitude(self, fit: Fit) -> float:
         """The size of the objective, but for wild targets, which would dwarf any step's gain."""
         pulls = self.loss.smoothed.derivative(self._argument(fit.scores)) / stiffness(self.loss)
-        return float(np.vdot(pulls, pulls)) + self.alpha * self.space.squared_length(fit) / 2
+        return (
+            float(np.vdot(self.weights, pulls**2)) + self.alpha * self.space.squared_length(fit) / 2
+        )
 
     def _argument(self, scores: Array) -> Array:
         return scores - self.targets if isinstance(self.loss, Huber) else scores * self.targets
@@ -87,8 +90,9 @@ class Objective:
         """The weights and targets of the ridge regression that matches the loss at `scores`."""
         loss, argument = self.loss.smoothed, self._argument(scores)
         gradient = loss.derivative(argument) * (1 if isinstance(loss, Huber) else self.targets)
+        gradient = gradient * self.weights[:, None]
         least = np.maximum(np.abs(gradient) / _MAX_PULL[self.space.design.dtype], NO_WEIGHT)
-        weights = np.maximum(loss.curvature(argument), least)
+        weights = np.maximum(loss.curvature(argument) * self.weights[:, None], least)
         return weights[:, 0], scores - gradient / weights
 
 

@@ -1,23 +1,28 @@
 """Ridge regression with Huber's loss, which wild targets cannot drag along."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.utils import column_or_1d
 
+from rmtlearn._core.assess.left_out import LeftOut
 from rmtlearn._core.assess.predicted_error import cost_of_choosing
-from rmtlearn._core.assess.supervised import SupervisedRegressor
+from rmtlearn._core.assess.regressor import SupervisedRegressor
+from rmtlearn._core.assess.supervised import Learned
+from rmtlearn._core.assess.wording import Description
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.targets import check_targets
-from rmtlearn._core.data.validation import as_generator, check_matrix, check_positive
+from rmtlearn._core.data.validation import check_positive
 from rmtlearn._core.models.losses import Huber, Loss
-from rmtlearn._core.reporting.messages import narrated, progress
+from rmtlearn._core.prepare.maps import Project
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.reporting.summary import format_value
-from rmtlearn._core.reporting.supervised_summary import Description
-from rmtlearn._core.typing import Array, Matrix, Seed
+from rmtlearn._core.typing import Array, Seed
 from rmtlearn.linear_model._base import LinearModel
-from rmtlearn.linear_model._search import Model, Problem, Search, Trial
+from rmtlearn.linear_model._search import Problem, Search, Trial, search_rows
 
 _LEAST_SQUARES = Huber(np.inf)
 # The thresholds tried, in robust standard deviations of the best left-out residuals so far.
@@ -40,7 +45,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
     Parameters
     ----------
     alpha : float or "auto", default="auto"
-        The ridge.
+        Strength of the L2 penalty. Larger values give smaller coefficients.
     delta : float or "auto", default="auto"
         The residual, in the units of y, past which the loss grows linearly. Infinity is ridge.
     scaling : float or "auto", default="auto"
@@ -54,7 +59,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
     Attributes
     ----------
     coef_ : array of shape (n_features,)
-        In the order of `feature_names_in_`.
+        In the order of `encoded_features_`.
     intercept_ : float
     alpha_, delta_, scaling_ : float
         The settings used.
@@ -69,7 +74,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
     p_value_ : float
         The permutation test of "the features say nothing about the target".
     loo_rows_, loo_targets_, loo_predictions_ : arrays
-        The rows that were left out in turn, their targets, and the answers given meanwhile.
+        The rows that were left out in turn, their targets, and their left-out predictions.
     path_ : dict of arrays
         The "setting", "alpha" and "loss" of each trial: its mean absolute left-out residual, with
         wild ones capped.
@@ -101,48 +106,46 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    @narrated
-    def fit(self, X: Matrix, y: ArrayLike, groups: ArrayLike | None = None) -> "RobustRidge":
-        """Tune and fit. The rows of one of `groups`, such as a patient, are left out together."""
+    def _check_settings(self) -> None:
         if self.delta != np.inf:
             check_positive("delta", self.delta, auto=True)
-        X = check_matrix(self, X, fitting=True, min_rows=2, sparse=True)
-        values = column_or_1d(check_targets(y, X.shape[0]), warn=True)
-        targets, rng = self._read_targets(values, X.shape[0]), as_generator(self.random_state)
+        super()._check_settings()
+
+    def _read_targets(self, y: ArrayLike, n_rows: int) -> Array:
+        return super()._read_targets(column_or_1d(check_targets(y, n_rows), warn=True), n_rows)
+
+    def _learn(self, data: FitData, rng: np.random.Generator) -> Learned:
+        values = data.targets
         center, unit = float(np.median(values)), _robust_spread(values) or float(values.std()) or 1
-        problem = self._problem(X, (targets - center) / unit, groups, np.float64)
+        problem = self._problem(data, (values - center) / unit, np.float64)
         search, chosen = self._choose(problem, unit, rng)
         model = search.finish(chosen, rng)
         self.coef_ = unit * model.slopes[:, 0]
         self.intercept_ = center + unit * float(model.intercepts[0])
-        predictions = center + unit * model.left_out
-        rivals = [center + unit * trial.left_out for trial in search.rivals()]
-        self._assess(
-            predictions,
-            targets[model.rows],
-            p_value=lambda: problem.p_value(np.tanh(problem.targets), rng),  # tames wild targets
-            groups=model.groups,
-            rivals=rivals,
-            rows=model.rows,
+        left_out = LeftOut(
+            model.rows,
+            data.labels_of(model.rows),
+            center + unit * model.left_out,
+            partial(problem.p_value, np.tanh(problem.data.targets), rng),  # tames wild targets
+            [center + unit * trial.left_out for trial in search.rivals()],
         )
-        self.predicted_absolute_error_ = _absolute_error(predictions, rivals, targets, model)
-        return self
+        self.predicted_absolute_error_ = _absolute_error(left_out)
+        return Learned(Project(self.coef_[:, None], offset=self.intercept_), 0, left_out)
 
     def _choose(
         self, problem: Problem, unit: float, rng: np.random.Generator
     ) -> tuple[Search, Trial]:
-        rows, groups = problem.sample(rng)
-        clipped = replace(problem, targets=np.clip(problem.targets, -_CLIP, _CLIP))
-        tame = _search(clipped, rows, groups)
+        rows, targets = search_rows(problem.data, rng), problem.data.targets
+        clipped = replace(problem.data, targets=np.clip(targets, -_CLIP, _CLIP))
+        tame = Search(replace(problem, data=clipped), rows, _capped_miss)
         start = tame.best_scaling(_LEAST_SQUARES, self.scaling)
-        search = _search(problem, rows, groups)
-        search.spaces = tame.spaces
+        search = Search(problem, rows, _capped_miss, spaces=tame.spaces)
         start = replace(start, fit=tame.solution(start))
         progress("Comparing thresholds for outliers")
         if self.delta == "auto":
             chosen, guide = search.walk(_LEAST_SQUARES, start), start
             for threshold in _THRESHOLDS:
-                if spread := _robust_spread(problem.targets[rows] - guide.left_out):
+                if spread := _robust_spread(targets[rows] - guide.left_out):
                     guide = search.walk(Huber(threshold * spread), guide)
                     chosen = guide if guide.badness < chosen.badness else chosen
         else:
@@ -152,9 +155,6 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         self.path_ = search.path(lambda trial: f"delta {unit * _delta(trial):.3g}")
         self.path_["loss"] *= unit
         return search, chosen
-
-    def _scores(self, block: Matrix) -> Array:
-        return block @ self.coef_[:, None] + self.intercept_
 
     def _description(self) -> Description:
         outliers = (
@@ -172,13 +172,9 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         return Description([method], facts, [self._leading_features(title)])
 
 
-def _search(problem: Problem, rows: Array, groups: Array | None) -> Search:
-    targets = problem.targets[rows]
-
-    def judge(_: Loss, left_out: Array) -> float:
-        return np.minimum(np.abs(targets - left_out), 2 * _CLIP).mean()
-
-    return Search(problem, rows, groups, judge)
+def _capped_miss(sample: FitData, _: Loss, left_out: Array) -> float:
+    misses = np.minimum(np.abs(sample.targets - left_out), 2 * _CLIP)
+    return float(np.average(misses[:, 0], weights=sample.weights))
 
 
 def _robust_spread(values: Array) -> float:
@@ -191,11 +187,10 @@ def _delta(trial: Trial) -> float:
     return trial.loss.delta
 
 
-def _absolute_error(predictions: Array, rivals: list[Array], targets: Array, model: Model) -> float:
+def _absolute_error(left_out: LeftOut) -> float:
     """The mean absolute left-out residual, plus what choosing among the rivals hid."""
-    targets = targets[model.rows]
+    truth, shares = left_out.truth, left_out.shares
     # The squares of these are the absolute residuals.
-    roots = [np.sqrt(np.abs(targets - rival)) for rival in rivals]
-    weights = np.full(len(targets), 1 / len(targets))
-    hidden = cost_of_choosing(roots, np.zeros_like(targets), weights, model.groups, classes=False)
-    return float(np.abs(targets - predictions).mean()) + hidden
+    roots = [np.sqrt(np.abs(truth.targets - rival)) for rival in left_out.rivals]
+    hidden = cost_of_choosing(roots, replace(truth, targets=0 * truth.targets), shares)
+    return float(shares @ np.abs(truth.targets - left_out.scores)[:, 0]) + hidden

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 
 from rmtlearn._core.assess.permutation import permutation_p_value
 from rmtlearn._core.assess.supervised import TuningPath
-from rmtlearn._core.data.blocks import sample_rows
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.targets import sample_groups
 from rmtlearn._core.models.losses import Loss
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.design import Columns, Design
 from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.ridge.reweighted import Fit, Space, space_of
-from rmtlearn._core.typing import Array, Matrix
+from rmtlearn._core.sizes import TESTED_ROWS
+from rmtlearn._core.typing import Array
 from rmtlearn.linear_model._newton import Objective, stiffness
 
-# Settings are compared on at most this many rows, and the labels tested on at most this many.
-_SEARCH_ROWS, _TESTED_ROWS = 3000, 1500
+_SEARCH_ROWS = 3000
 # The powers of its spread that a column may be divided by. The likeliest comes first.
 _SCALINGS = (0.5, 0.0, 1.0)
 # A ridge is trace·10^(−level/2). These levels bound it, below at what the floats can resolve.
@@ -46,45 +47,34 @@ class Trial:
 
 @dataclass(frozen=True)
 class Model:
-    """Scores are X·slopes + intercepts. `left_out` holds those of `rows`, which are in `groups`."""
+    """Scores are X·slopes + intercepts. `left_out` holds those of `rows`."""
 
     slopes: Array
     intercepts: Array
     rows: Array
-    groups: Array | None
     left_out: Array
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The data, and the user's ridge if there is one."""
+    """The data, with the targets that the loss takes, and the user's ridge if there is one."""
 
-    X: Matrix
-    targets: Array
-    groups: Array | None
+    data: FitData
     columns: Columns
     dtype: type
     alpha: float | None
 
     def design(self, scaling: float, rows: Array) -> Design:
-        X = self.X if len(rows) == self.X.shape[0] else self.X[rows]
-        return Design(X, self.columns.mean, self.columns.factors(scaling), self.dtype)
-
-    def sample(self, rng: np.random.Generator, *needed: Array) -> tuple[Array, Array | None]:
-        """Rows to search on, among them those `needed`, and their groups, which are two or more."""
-        rows = np.concatenate([sample_rows(len(self.targets), _SEARCH_ROWS, rng), *needed])
-        if self.groups is None:
-            return np.unique(rows), None
-        rows = np.union1d(rows, [self.groups.argmin(), self.groups.argmax()])
-        return rows, np.unique_inverse(self.groups[rows])[1]
+        factors = self.columns.factors(scaling)
+        return Design(self.data.take(rows).X, self.columns.mean, factors, self.dtype)
 
     def p_value(self, targets: Array, rng: np.random.Generator) -> float:
         """The permutation test, with the columns as they are and standardized."""
         if not self.columns.spread.any():
             return 1.0
-        rows, groups = sample_groups(len(targets), self.groups, _TESTED_ROWS, rng)
+        rows, groups = sample_groups(len(targets), self.data.groups, TESTED_ROWS, rng)
         designs = (self.design(scaling, rows) for scaling in (0, 1))
-        is_wide = len(rows) <= self.X.shape[1]
+        is_wide = len(rows) <= self.data.X.shape[1]
         paths = (
             RidgePath.of_kernel(one.gram())
             if is_wide
@@ -96,14 +86,17 @@ class Problem:
 
 @dataclass
 class Search:
-    """Trials on some `rows` of a problem. `judge(loss, left_out)` gives each its badness."""
+    """Trials on some `rows` of a problem. `judge(sample, loss, left_out)` gives each a loss."""
 
     problem: Problem
     rows: Array
-    groups: Array | None
-    judge: Callable[[Loss, Array], float]
+    judge: Callable[[FitData, Loss, Array], float]
     trials: dict[tuple[float, Loss, int], Trial] = field(default_factory=dict)
     spaces: dict[float, Space] = field(default_factory=dict)
+
+    @cached_property
+    def sample(self) -> FitData:
+        return self.problem.data.labels_of(self.rows)
 
     def best_scaling(self, loss: Loss, scaling: float | str) -> Trial:
         """Scan the first scaling, try the others at its best ridge, and refine the winner."""
@@ -141,7 +134,8 @@ class Search:
 
     def finish(self, chosen: Trial, rng: np.random.Generator) -> Model:
         """Fit the chosen setting to all the rows. Its ridge is a prior, so it does not grow."""
-        problem, everything = self.problem, np.arange(len(self.problem.targets))
+        problem, data = self.problem, self.problem.data
+        everything = np.arange(len(data))
         progress(f"Fitting {len(everything):,} rows")
         is_whole = len(self.rows) == len(everything)
         space = (
@@ -149,26 +143,25 @@ class Search:
             if is_whole
             else space_of(problem.design(chosen.scaling, everything))
         )
-        objective = Objective(space, problem.targets, chosen.loss, chosen.alpha)
+        objective = Objective(space, data.targets, chosen.loss, chosen.alpha, data.row_weights)
         fit = objective.minimize(chosen.fit if is_whole else None, _FINAL_TOLERANCE)
-        rows, groups = sample_groups(len(everything), problem.groups, space.n_assessed, rng)
+        rows, groups = sample_groups(len(everything), data.groups, space.n_assessed, rng)
         left_out = chosen.left_out if is_whole else objective.left_out(fit, rows, groups)
         slopes = space.design.factors[:, None] * space.feature_weights(fit)
-        return Model(slopes, fit.intercepts - problem.columns.mean @ slopes, rows, groups, left_out)
+        return Model(slopes, fit.intercepts - problem.columns.mean @ slopes, rows, left_out)
 
     def solution(self, trial: Trial) -> Fit:
         """The fit of a trial, which for least squares the search itself does not need."""
-        targets = self.problem.targets[self.rows]
-        objective = Objective(self.spaces[trial.scaling], targets, trial.loss, trial.alpha)
+        objective = self._objective(trial.scaling, trial.loss, trial.alpha)
         return objective.minimize(trial.fit, _SEARCH_TOLERANCE)
 
     def rivals(self) -> list[Trial]:
         """The trials that competed on the assessed rows; none, if the search saw only a sample."""
-        return list(self.trials.values()) if len(self.rows) == len(self.problem.targets) else []
+        return list(self.trials.values()) if len(self.rows) == len(self.problem.data) else []
 
     def user_alpha(self, trial: Trial) -> float:
         """The ridge for features with the total variance of X."""
-        return self.problem.alpha or trial.alpha * self.problem.columns.total_variance
+        return self.problem.alpha or trial.alpha * self._alpha_unit
 
     def path(self, describe: Callable[[Trial], str]) -> TuningPath:
         trials = sorted(self.trials.values(), key=lambda trial: (describe(trial), trial.alpha))
@@ -182,21 +175,34 @@ class Search:
         level = level if self.problem.alpha is None else _FIRST_LEVEL
         if (known := self.trials.get((scaling, loss, level))) is not None:
             return known
+        objective = self._objective(scaling, loss, self._alpha(loss, level))
+        fit = None if objective.is_least_squares else objective.minimize(start, _SEARCH_TOLERANCE)
+        left_out = objective.left_out(fit, np.arange(len(self.rows)), self.sample.groups)
+        badness = self.judge(self.sample, loss, left_out)
+        trial = Trial(scaling, loss, level, objective.alpha, fit, left_out, badness)
+        return self.trials.setdefault((scaling, loss, level), trial)
+
+    def _objective(self, scaling: float, loss: Loss, alpha: float) -> Objective:
         if scaling not in self.spaces:
             self.spaces[scaling] = space_of(self.problem.design(scaling, self.rows))
-        targets, alpha = self.problem.targets[self.rows], self._alpha(loss, level)
-        objective = Objective(self.spaces[scaling], targets, loss, alpha)
-        fit = None if objective.is_least_squares else objective.minimize(start, _SEARCH_TOLERANCE)
-        left_out = objective.left_out(fit, np.arange(len(targets)), self.groups)
-        trial = Trial(scaling, loss, level, alpha, fit, left_out, self.judge(loss, left_out))
-        return self.trials.setdefault((scaling, loss, level), trial)
+        sample = self.sample
+        return Objective(self.spaces[scaling], sample.targets, loss, alpha, sample.row_weights)
+
+    @property
+    def _alpha_unit(self) -> float:
+        return self.problem.columns.total_variance * self.problem.data.weight_unit
 
     def _alpha(self, loss: Loss, level: int) -> float:
         trace = len(self.rows)
         if self.problem.alpha is None:
             return stiffness(loss) * trace * 10 ** (-level / 2)
         # A smaller ridge would be lost in the rounding of the Gram matrix.
-        return max(self.problem.alpha / self.problem.columns.total_variance, 1e-12 * trace)
+        return max(self.problem.alpha / self._alpha_unit, 1e-12 * trace)
+
+
+def search_rows(data: FitData, rng: np.random.Generator) -> Array:
+    """The rows on which settings are compared."""
+    return data.sample(_SEARCH_ROWS, rng)
 
 
 def _badness(trial: Trial) -> float:

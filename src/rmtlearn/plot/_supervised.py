@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.ticker import PercentFormatter
 
-from rmtlearn._core.assess.predicted_error import residual_bound
+from rmtlearn._core.assess.conformal import residual_bound
 from rmtlearn.plot._style import NOISE, SIGNAL, THEORY, current_axes, group_color, shortened
 
 # Past these numbers of classes or curves, text would hide the picture.

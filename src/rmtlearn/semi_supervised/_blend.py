@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
+from rmtlearn._core.assess.predicted_error import balanced_weights
 from rmtlearn._core.typing import Array
 from rmtlearn.semi_supervised._labels import PartialLabels
 
 _N_FOLDS = 5
-_SLOPE_BOUNDS = (0.01, 3.0)
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Folds:
         one_hot[1 + sets, :, labels.rows[hidden]] = 0
         return cls(one_hot, labels.rows[hidden], labels.codes[hidden], 1 + sets)
 
-    def row_weights(self, shares: Array | None) -> Array:
-        """Weights that sum to 1, and give each class its share, or the same weight."""
-        class_sizes = np.bincount(self.codes)[self.codes]
-        weights = (1 if shares is None else shares[self.codes]) / class_sizes
-        return weights / weights.sum()
+    def row_weights(self, shares: Array | None, weights: Array) -> Array:
+        """The hidden rows' weights, scaled to give each class its share, or all the same one."""
+        even = balanced_weights(self.codes, weights[self.rows])
+        weighted = even if shares is None else even * shares[self.codes]
+        return weighted / weighted.sum()
 
 
 @dataclass(frozen=True)
@@ -67,18 +67,3 @@ class Blend:
             np.einsum("c,ckr->rk", weights, candidates[:, 0]),
             np.einsum("rc,rck->rk", without_each, hidden),
         )
-
-
-def fit_slope(logits: Array, targets: Array, weights: Array) -> float:
-    """The factor on `logits` (n, k) that brings their softmax closest to the `targets`.
-
-    No offsets are fitted: a handful of labels cannot place them, and need not mirror the classes.
-    """
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    pull = weights @ np.vecdot(targets, shifted)
-
-    def cross_entropy(slope: float) -> float:
-        return weights @ np.log(np.exp(slope * shifted).sum(axis=1)) - slope * pull
-
-    options = {"xatol": _SLOPE_BOUNDS[0]}
-    return float(optimize.minimize_scalar(cross_entropy, bounds=_SLOPE_BOUNDS, options=options).x)

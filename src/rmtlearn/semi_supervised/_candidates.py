@@ -27,7 +27,7 @@ _MAX_STARTING_LABELS = 1000
 
 
 def candidate_logits(
-    geometry: Geometry, one_hot: Array, shares: Array | None, rng: np.random.Generator
+    geometry: Geometry, one_hot: Array, weights: Array, shares: Array | None, supervised: Array
 ) -> Array:
     """The logits of each of `CANDIDATES`, of shape (candidates, label sets, classes, rows)."""
     training = SelfTraining(geometry.smoother, one_hot, shares)
@@ -36,13 +36,11 @@ def candidate_logits(
         # The kernel is too wide to follow a curve, so here it would undo the graph's work.
         # Labels that lie close together need not travel far.
         damping = max(_DAMPING_ALONG_CURVES, float(one_hot[0].sum(axis=0).mean()) ** 2)
-        bold = training.logits(poisson_scores(geometry.graph, one_hot, damping))
+        bold = training.logits(poisson_scores(geometry.graph, one_hot, weights, damping))
     else:
-        start = poisson_scores(geometry.graph, one_hot, _DAMPING)
+        start = poisson_scores(geometry.graph, one_hot, weights, _DAMPING)
         bold = training.run(start, rounds=_BOLD_ROUNDS, memory=_BOLD_MEMORY, graph=geometry.graph)
-    progress("Learning from the labeled rows")
-    start = _supervised_scores(geometry, one_hot, rng)
-    cautious = training.run(start, rounds=_CAUTIOUS_ROUNDS, memory=_CAUTIOUS_MEMORY)
+    cautious = training.run(supervised, rounds=_CAUTIOUS_ROUNDS, memory=_CAUTIOUS_MEMORY)
     return np.array([bold, cautious])
 
 
@@ -52,8 +50,11 @@ def prior_odds(geometry: Geometry) -> Array:
     return np.array([_ODDS_ALONG_CURVES if geometry.has_few_features else rows / _EVEN_ROWS, 1])
 
 
-def _supervised_scores(geometry: Geometry, one_hot: Array, rng: np.random.Generator) -> Array:
+def supervised_scores(
+    geometry: Geometry, one_hot: Array, weights: Array, rng: np.random.Generator
+) -> Array:
     """A nearly linear kernel ridge on the labeled rows alone, for each label set."""
+    progress("Learning from the labeled rows")
     codes, labeled = np.nonzero(one_hot[0])
     labeled = labeled[np.argsort(codes + rng.random(len(codes)))]
     # The classes take turns, so that the cap drops none of them.
@@ -64,12 +65,13 @@ def _supervised_scores(geometry: Geometry, one_hot: Array, rng: np.random.Genera
     kernel = squared_distances(geometry.rows[labeled], geometry.rows)
     np.expm1(kernel * (-reach / geometry.typical_distance), out=kernel)
     among = 1 + kernel[:, labeled].astype(float)
-    weights = np.zeros((*one_hot.shape[:2], len(labeled)), np.float32)
-    for labels, found in zip(one_hot[..., labeled], weights, strict=True):
-        class_sizes = labels.sum(axis=1) @ labels
-        shown = class_sizes > 0
+    dual = np.zeros((*one_hot.shape[:2], len(labeled)), np.float32)
+    for labels, found in zip(one_hot[..., labeled], dual, strict=True):
+        shown = labels.any(axis=0)
+        labels, own = labels[:, shown], weights[labeled[shown]]
         # A larger ridge on the rows of a large class keeps it from taking over.
-        ridges = _LABEL_RIDGE * reach * class_sizes[shown] / class_sizes[shown].mean()
+        class_sizes = labels @ own @ labels
+        ridges = _LABEL_RIDGE * reach * class_sizes / class_sizes.mean() / own
         system = among[np.ix_(shown, shown)] + np.diag(ridges)
-        found[:, shown] = np.linalg.solve(system, labels[:, shown].T - 1 / len(labels)).T
-    return weights @ kernel
+        found[:, shown] = np.linalg.solve(system, labels.T - 1 / len(labels)).T
+    return dual @ kernel

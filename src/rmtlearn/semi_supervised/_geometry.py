@@ -1,6 +1,5 @@
 """What the rows say without their labels: a neighbor graph, and a kernel ridge over all rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,14 +7,14 @@ from scipy import linalg, sparse
 
 from rmtlearn._core.data.blocks import map_rows, sample_rows
 from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.linalg.kernels import Kernel
 from rmtlearn._core.linalg.neighbors import squared_distances
-from rmtlearn._core.linalg.nystrom import Nystrom
 from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn._core.reporting.messages import progress
-from rmtlearn._core.ridge.system import FeatureSystem, RidgeSystem
+from rmtlearn._core.ridge.system import FeatureSystem, RidgeSystem, factorize, whitened
+from rmtlearn._core.sizes import FEW_FEATURES
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._graph import angle_weights, neighbor_weights
-from rmtlearn.semi_supervised._view import FEW_FEATURES
 
 # Past this many rows, the kernel is taken to some landmarks only.
 _EXACT_ROWS, _LANDMARKS = 4000, 1500
@@ -33,7 +32,7 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Geometry:
-    """`expand` turns rows into what the smoother's coefficients multiply.
+    """The smoother is a ridge on `kernel`: exact, or on Nyström's features, whitened by `factor`.
 
     `points` are the rows on their leading axes, or the rows themselves if they have few features.
     """
@@ -43,38 +42,61 @@ class Geometry:
     typical_distance: float
     graph: sparse.csr_array
     smoother: RidgeSystem | FeatureSystem
-    expand: Callable[[Matrix], Array]
+    kernel: Kernel
+    factor: Array | None = None
 
     @classmethod
-    def of(cls, rows: Matrix, rng: np.random.Generator) -> "Geometry":
+    def of(cls, rows: Matrix, row_weights: Array, rng: np.random.Generator) -> "Geometry":
         n_rows = rows.shape[0]
         exact = n_rows <= _EXACT_ROWS
         require_memory(4 * n_rows * _LANDMARKS, "The kernel", "Fit on fewer unlabeled rows.")
         progress(f"Finding the neighbors of {n_rows:,} rows")
         landmarks = rows if exact else rows[sample_rows(n_rows, _LANDMARKS, rng)]
         distances = squared_distances(landmarks)
-        typical = _typical(distances)
+        typical = _typical(distances, rng)
         points, weights = _neighbors(rows, landmarks, distances, rng)
 
         progress("Factorizing the kernel")
         reach = max(_NARROW_REACH * min(n_rows / _ROWS_FOR_NARROW, 1) ** 0.5, _WIDE_REACH)
         ridge = _RIDGE * (1 - np.exp(-reach))
-        nystrom, graph = Nystrom(landmarks, reach / typical), weights + weights.T
+        kernel, graph = Kernel(landmarks, reach / typical), weights + weights.T
         if exact:
-            kernel = np.exp(np.multiply(distances, -nystrom.gamma, out=distances), out=distances)
-            system = RidgeSystem.of(kernel, ridge, overwrite=True)
-            return cls(rows, points, typical, graph, system, nystrom.columns)
-        smoother = FeatureSystem(nystrom.features(rows), ridge)
-        return cls(rows, points, typical, graph, smoother, nystrom.features)
+            gram = np.exp(np.multiply(distances, -kernel.gamma, out=distances), out=distances)
+            system = RidgeSystem.of(gram, ridge / row_weights, overwrite=True)
+            return cls(rows, points, typical, graph, system, kernel)
+        factor = factorize(kernel.penalty(), 0)
+        features = map_rows(lambda block: whitened(factor, kernel(block)), rows, width=_LANDMARKS)
+        return cls(
+            rows,
+            points,
+            typical,
+            graph,
+            FeatureSystem(features, ridge, row_weights),
+            kernel,
+            factor,
+        )
+
+    def dual_solution(self, targets: Array) -> tuple[Array, Array]:
+        """The smoother's coefficients on the columns of `kernel`, and its intercepts."""
+        coefficients, intercepts = self.smoother.solve(targets)
+        if self.factor is None:
+            return coefficients.astype(float), intercepts
+        factor = self.factor.astype(float)
+        return linalg.solve_triangular(factor, coefficients, lower=True, trans="T"), intercepts
+
+    @property
+    def width(self) -> int:
+        """The number of rows that a new one is compared with."""
+        return (self.rows if self.has_few_features else self.kernel.landmarks).shape[0]
 
     @property
     def has_few_features(self) -> bool:
         return self.rows.shape[1] < FEW_FEATURES
 
 
-def _typical(distances: Array) -> float:
+def _typical(distances: Array, rng: np.random.Generator) -> float:
     """The median of the distances that are not 0, from twenty of the rows."""
-    some = distances[:: -(-len(distances) // 20)]
+    some = distances[sample_rows(len(distances), 20, rng)]
     if not some.any():
         raise ValueError("All rows of X are equal, so nothing tells the classes apart.")
     return float(np.median(some[some > 0]))

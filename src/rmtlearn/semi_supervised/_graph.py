@@ -35,7 +35,9 @@ def angle_weights(opposites: Callable[[slice], Array], n_rows: int) -> sparse.cs
     return _weights(neighbors, np.maximum(1 + values, 0), n_rows)
 
 
-def poisson_scores(graph: sparse.csr_array, one_hot: Array, damping: float) -> Array:
+def poisson_scores(
+    graph: sparse.csr_array, one_hot: Array, weights: Array, damping: float
+) -> Array:
     """Solve ((1 + damping)·D − W) F = sources, for every label set (Calder et al., 2020).
 
     The damping keeps the scores finite on a part of the graph that has no label.
@@ -43,7 +45,9 @@ def poisson_scores(graph: sparse.csr_array, one_hot: Array, damping: float) -> A
     scale = ((1 + damping) * graph.sum(axis=1)) ** -0.5
     walk = graph.copy()
     walk.data *= np.repeat(scale, np.diff(walk.indptr)) * scale[walk.indices]
-    sources = (balanced_sources(one_hot) * scale).reshape(-1, len(scale))
+    sources = (balanced_sources(one_hot * weights.astype(one_hot.dtype)) * scale).reshape(
+        -1, len(scale)
+    )
     solution = _conjugate_gradients(walk, np.ascontiguousarray(sources.T))
     # The peak at each source would swamp the spread of the other rows.
     return solution.T.reshape(one_hot.shape) * (scale * (1 - one_hot.sum(axis=1, keepdims=True)))

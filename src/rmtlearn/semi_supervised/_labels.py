@@ -21,7 +21,10 @@ class PartialLabels:
     codes: Array
 
     @classmethod
-    def of(cls, y: ArrayLike | None, n_samples: int) -> "PartialLabels":
+    def of(
+        cls, y: ArrayLike | None, n_samples: int, trusted: Array | bool = True
+    ) -> "PartialLabels":
+        """Read the user's labels. A row that is not `trusted` counts as unlabeled."""
         if y is None:
             raise ValueError("Classifying requires y to be passed, but the target y is None.")
         labels = column_or_1d(y, warn=True)
@@ -32,7 +35,7 @@ class PartialLabels:
                 "Input y contains NaN, infinity or None; mark each unlabeled row with -1."
             )
         # A list of text and −1 reaches NumPy as text alone.
-        rows = np.flatnonzero(labels != ("-1" if labels.dtype.kind == "U" else -1))
+        rows = np.flatnonzero(trusted & (labels != ("-1" if labels.dtype.kind == "U" else -1)))
         if not rows.size:
             raise ValueError("No row is labeled: every entry of y is -1. Label each class.")
         classes, codes = _encoded(labels[rows])

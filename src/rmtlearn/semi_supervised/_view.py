@@ -1,18 +1,18 @@
 """Rows put in a form where their distances mean something. No label is used."""
 
 import operator
-from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.data.blocks import dense, map_rows, reduce_rows
+from rmtlearn._core.data.blocks import dense, map_rows, reduce_rows, sample_rows
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.moments import column_moments
-from rmtlearn._core.prepare.rows import signed_root, squared_norms, unit_rows
+from rmtlearn._core.prepare import maps
+from rmtlearn._core.prepare.rows import squared_norms, unit_rows
+from rmtlearn._core.sizes import FEW_FEATURES
 from rmtlearn._core.typing import Array, Matrix
 
-# With fewer features, rows lie on curves and sheets that a neighbor graph follows as they are.
-FEW_FEATURES = 20
 # Data with a smaller share of non-zero cells is taken for word counts.
 _WORD_COUNT_DENSITY = 0.1
 # A row's length may be signal or mere exposure, so it gets at most a quarter of the variance.
@@ -27,69 +27,49 @@ _SAMPLE_ROWS = 200
 _TEMPORARIES = 32
 
 
-@dataclass(frozen=True)
-class RowView:
-    """A map from rows to float32 rows.
+def choose_view(data: FitData) -> tuple[maps.Chain, str]:
+    """Return a map to float32 rows, and what it compares them by, in words.
 
     Counts and intensities become the unit rows of their square roots. Word counts have their rare
     words weighted up; others keep the length that was divided out, as one more column. A few
-    features in very different units are standardized. Other data is left as it is.
+    features in very different units, and tables with categories, are standardized.
     """
+    X, (n_samples, n_features) = data.X, data.X.shape
+    low, high = float(X.min()), float(X.max())
+    shrink = maps.Rescale(scale=1 / (max(high, -low) or 1.0), dtype="float32")
+    sample = dense(X[sample_rows(n_samples, _SAMPLE_ROWS, np.random.default_rng(0))])
+    # Indicators of gaps go with any kind of data, but mostly indicators make a mixed table.
+    is_mixed = np.mean(np.greater(data.least_spreads, 0)) > _WORD_COUNT_DENSITY
+    if n_features < FEW_FEATURES or is_mixed:
+        spreads = np.sqrt(column_moments(X, diagonal=True).variance)
+        if is_mixed or spreads.max() > _OTHER_UNITS * spreads[spreads > 0].min(initial=np.inf):
+            scales = 1 / np.where(spreads > 0, np.maximum(spreads, data.least_spreads), 1)
+            return _centered(sample, scales), "their standardized values"
+    elif 0 <= low < _FAR_FROM_ZERO * (high - low):
+        present, roots = reduce_rows(_count_present, operator.add, X), (shrink, maps.SignedRoot())
+        if present.mean() < _WORD_COUNT_DENSITY * n_samples:
+            rarity = maps.Rescale(0, 1 + np.log((1 + n_samples) / (1 + present)), "float32")
+            view = maps.Chain.of(maps.Storage(is_sparse=True), *roots, rarity, maps.UnitRows())
+            return view, "the square roots of the values, with rare features weighted up"
+        lengths = maps.DirectionAndLength(_length_weight(maps.Chain(roots)(sample)))
+        return _centered(sample, 1.0, *roots, lengths), "the square roots of the values"
+    elif sparse.issparse(X):
+        return maps.Chain.of(maps.Storage(is_sparse=True), shrink), "the values as they are"
+    return _centered(sample, shrink.scale), "the values as they are"
 
-    unit: float | Array
-    root: bool
-    rarity: Array | None = None
-    length_weight: float = 0.0
-    origin: Array | None = None  # a typical row, subtracted to save digits; None keeps rows sparse
 
-    @classmethod
-    def of(cls, X: Matrix) -> "RowView":
-        n_samples, n_features = X.shape
-        low, high = float(X.min()), float(X.max())
-        is_counted = 0 <= low < _FAR_FROM_ZERO * (high - low)
-        view = cls(unit=max(high, -low) or 1.0, root=is_counted and n_features >= FEW_FEATURES)
-        sample = X[:: -(-n_samples // _SAMPLE_ROWS)]
-        if view.root:
-            present = reduce_rows(_count_present, operator.add, X)
-            if present.mean() < _WORD_COUNT_DENSITY * n_samples:
-                return replace(view, rarity=1 + np.log((1 + n_samples) / (1 + present)))
-            view = replace(view, length_weight=_length_weight(view._roots(dense(sample))))
-        elif n_features < FEW_FEATURES:
-            spreads = np.sqrt(column_moments(X, diagonal=True).variance)
-            if spreads.max() > _OTHER_UNITS * spreads[spreads > 0].min(initial=np.inf):
-                view = replace(view, unit=np.where(spreads > 0, spreads, 1))
-        elif sparse.issparse(X):
-            return view
-        rows = view._rows(dense(sample))
-        return replace(view, origin=rows[np.argsort(squared_norms(rows))[len(rows) // 2]].copy())
+def viewed(view: maps.Chain, X: Matrix) -> Matrix:
+    """All rows of X in the view."""
+    if sparse.issparse(view(X[:1])):
+        return view(X)
+    return map_rows(view, X, width=_TEMPORARIES * X.shape[1])
 
-    def __call__(self, X: Matrix) -> Matrix:
-        if self.origin is None:
-            return self._rows(sparse.csr_array(X, dtype=float)).astype(np.float32)
-        return map_rows(self._shifted_rows, X, width=_TEMPORARIES * X.shape[1])
 
-    def __str__(self) -> str:
-        if not self.root:
-            return "their standardized values" if np.ndim(self.unit) else "the values as they are"
-        weighting = ", with rare features weighted up" if self.rarity is not None else ""
-        return f"the square roots of the values{weighting}"
-
-    def _shifted_rows(self, block: Matrix) -> Array:
-        rows = self._rows(dense(block))
-        rows -= self.origin
-        return dense(rows, np.float32)
-
-    def _rows(self, X: Matrix) -> Matrix:
-        if not self.root:
-            return X / self.unit
-        roots = self._roots(X)
-        if self.rarity is not None:
-            return unit_rows(roots @ sparse.diags_array(self.rarity))
-        lengths = np.sqrt(squared_norms(roots))
-        return np.column_stack([unit_rows(roots), self.length_weight * lengths])
-
-    def _roots(self, X: Matrix) -> Matrix:
-        return signed_root((X / self.unit).astype(np.float32))
+def _centered(sample: Array, scale: Array | float, *steps: maps.RowMap) -> maps.Chain:
+    """Dense rows less a typical one, which saves digits."""
+    rows = maps.Chain(steps)(sample)
+    typical = rows[np.argsort(squared_norms(rows * scale))[len(rows) // 2]].copy()
+    return maps.Chain.of(maps.Storage(False), *steps, maps.Rescale(typical, scale, "float32"))
 
 
 def _count_present(block: Matrix) -> Array:

@@ -3,23 +3,20 @@
 from typing import Literal
 
 import numpy as np
-from sklearn.utils import Tags
 
-from rmtlearn._core.assess.supervised import SupervisedModel
-from rmtlearn._core.data.blocks import is_lazy, sample_rows, take_rows
-from rmtlearn._core.data.targets import caution_if_duplicates
-from rmtlearn._core.data.validation import (
-    check_choice,
-    check_count,
-    check_matrix,
-    check_positive,
-)
+from rmtlearn._core.assess.calibration import without_mean_shift
+from rmtlearn._core.assess.left_out import LeftOut
+from rmtlearn._core.assess.serial import consecutive_runs
+from rmtlearn._core.assess.supervised import Learned, SupervisedModel
+from rmtlearn._core.assess.wording import Description
+from rmtlearn._core.data.blocks import is_lazy, sample_rows
+from rmtlearn._core.data.fit_data import FitData
+from rmtlearn._core.data.validation import check_choice, check_count, check_positive
+from rmtlearn._core.prepare.views import DESCRIPTIONS, LINEAR_LIMITS, build_views, suitable_views
 from rmtlearn._core.reporting.summary import format_value
-from rmtlearn._core.reporting.supervised_summary import Description
-from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn.svm._machine import LeftOut, fit_exactly, fit_on_landmarks
+from rmtlearn._core.ridge.machine import Machine, fit_exactly, fit_on_landmarks
+from rmtlearn._core.typing import Matrix, Seed
 from rmtlearn.svm._search import Search, search_kernels
-from rmtlearn.svm._views import DESCRIPTIONS, build_views, suitable_views
 
 # Near this many rows, the exact fit costs as much as one on the default number of landmarks.
 _MAX_EXACT_ROWS, _DEFAULT_LANDMARKS = 8000, 2000
@@ -47,51 +44,34 @@ class BaseLSSVM(SupervisedModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _check_input(self, X: Matrix) -> Matrix:
+    def _check_settings(self) -> None:
         check_choice("kernel", self.kernel, ["auto", *DESCRIPTIONS])
         check_positive("gamma", self.gamma, auto=True)
         check_positive("alpha", self.alpha, auto=True)
         check_count("n_landmarks", self.n_landmarks, minimum=2, auto=True)
-        return check_matrix(self, X, fitting=True, min_rows=2, sparse=True, lazy=True)
 
-    def _tune_and_fit(
-        self, X: Matrix, targets: Array, groups: Array | None, rng: np.random.Generator
-    ) -> tuple[Search, LeftOut]:
-        n, n_landmarks = len(targets), self._count_landmarks(X)
-        rows = sample_rows(n, max(_MAX_EXACT_ROWS, n_landmarks), rng)
-        sample = take_rows(X, rows) if n_landmarks else X
-        caution_if_duplicates(*((sample, _of(groups, rows)) if is_lazy(X) else (X, groups)))
-        views = build_views(self._view_names(sample), sample)
-        gamma, alpha = (None if v == "auto" else float(v) for v in (self.gamma, self.alpha))
-        search = search_kernels(
-            sample,
-            targets[rows],
-            _of(groups, rows),
-            views,
-            gamma=gamma,
-            alpha=alpha,
-            min_rows=self._min_search_rows,
-            rng=rng,
-        )
-        best = search.best
-        problem = (X, targets, groups, views[best.name], best.gamma, best.alpha)
+    def _learn(self, data: FitData, rng: np.random.Generator) -> Learned:
+        n_landmarks = self._count_landmarks(data.X)
+        rows = data.sample(max(_MAX_EXACT_ROWS, n_landmarks) if n_landmarks else len(data), rng)
+        sample = data.take(rows)
+        views = build_views(self._view_names(sample.X), sample.X, data.least_spreads)
+        gamma = None if self.gamma == "auto" else float(self.gamma)
+        alpha = None if self.alpha == "auto" else float(self.alpha) / data.weight_unit
+        search = search_kernels(sample, views, gamma, alpha, self._min_search_rows, rng)
+        best, view = search.best, views[search.best.name]
         if n_landmarks:
             chosen = sample_rows(len(rows), n_landmarks, rng)
-            retune = alpha is None and groups is None
-            fitted = fit_on_landmarks(*problem, landmarks=sample[chosen], retune=retune, rng=rng)
-            rows = rows[chosen]
+            rows, retune = rows[chosen], alpha is None and data.groups is None
+            options = {"landmarks": sample.X[chosen], "retune": retune, "rng": rng}
+            machine = fit_on_landmarks(data, view, best.gamma, best.alpha, **options)
         else:
-            fitted = fit_exactly(*problem, may_round=alpha is None and best.suits_single_precision)
-        self._machine, left_out = fitted
-        self.kernel_, self.gamma_ = best.name, best.gamma * views[best.name].gamma_unit
-        self.alpha_, self.support_, self.path_ = self._machine.alpha, rows, search.tuning_path()
-        self.dual_coef_, self.intercept_ = self._machine.dual_coef, self._machine.intercept
-        return search, left_out
+            may_round = alpha is None and best.suits_single_precision
+            machine = fit_exactly(data, view, best.gamma, best.alpha, may_round=may_round)
+        self.kernel_, self.gamma_ = best.name, best.gamma * view.gamma_unit
+        self.alpha_, self.path_ = machine.alpha * data.weight_unit, search.tuning_path()
+        self.dual_coef_, self.intercept_ = machine.dual_coef, machine.intercept
+        self.support_ = self._rows[rows]
+        return Learned(machine.model, len(rows), _left_out(data, machine, search, rng))
 
     def _count_landmarks(self, X: Matrix) -> int:
         """0 stands for the exact fit."""
@@ -102,13 +82,9 @@ class BaseLSSVM(SupervisedModel):
     def _view_names(self, sample: Matrix) -> list[str]:
         if self.kernel != "auto":
             return [self.kernel]
-        return suitable_views(sample) if self.gamma == "auto" else ["rbf"]
-
-    def _scores(self, block: Matrix) -> Array:
-        return self._machine.scores(block)
-
-    def _scoring_width(self) -> int:
-        return len(self.support_)
+        if self.gamma != "auto":
+            return ["rbf"]
+        return [*suitable_views(sample), *LINEAR_LIMITS.values()]
 
     def _description(self) -> Description:
         n_settings = len(self.path_["alpha"])
@@ -119,12 +95,18 @@ class BaseLSSVM(SupervisedModel):
         )
         if n_settings > 1:
             text += f" It was the best of {n_settings:,} settings at predicting rows left out."
-        if len(self.support_) < self._n_samples:
+        if len(self.support_) < len(self._rows):
             text += f" To save time, rows are compared with {len(self.support_):,} landmarks only."
         return Description(
             [text], {"kernel": self.kernel_, "gamma": self.gamma_, "alpha": self.alpha_}
         )
 
 
-def _of(groups: Array | None, rows: Array) -> Array | None:
-    return None if groups is None else groups[rows]
+def _left_out(data: FitData, machine: Machine, search: Search, rng: np.random.Generator) -> LeftOut:
+    truth, in_runs = data.labels_of(machine.rows), None
+    scores = [truth.targets - machine.residuals(truth.groups), *search.rivals(len(truth))]
+    if not data.is_classes and truth.groups is None:
+        in_runs = truth.targets - machine.residuals(consecutive_runs(len(truth)))
+    if data.is_classes and len(truth) == len(data):  # on a sample of many rows, the shift is nil
+        scores = [without_mean_shift(s, truth.targets, truth.groups, truth.weights) for s in scores]
+    return LeftOut(machine.rows, truth, scores[0], lambda: search.p_value(rng), scores[1:], in_runs)

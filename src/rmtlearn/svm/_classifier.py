@@ -1,15 +1,9 @@
 """The least-squares SVM for classes."""
 
-from typing import Any, Literal, Self
+from typing import Literal
 
-from rmtlearn._core.assess.calibration import without_mean_shift
-from rmtlearn._core.assess.supervised import SupervisedClassifier
-from rmtlearn._core.data.targets import encode_groups
-from rmtlearn._core.data.validation import (
-    as_generator,
-)
-from rmtlearn._core.reporting.messages import narrated
-from rmtlearn._core.typing import Matrix, Seed
+from rmtlearn._core.assess.classifier import SupervisedClassifier
+from rmtlearn._core.typing import Seed
 from rmtlearn.svm._base import BaseLSSVM
 
 
@@ -26,15 +20,17 @@ class LSSVMClassifier(BaseLSSVM, SupervisedClassifier):
 
     Parameters
     ----------
-    kernel : {"auto", "rbf", "scaled", "root", "even", "energy"}
+    kernel : {"auto", "rbf", "scaled", "root", "even", "energy", "linear", "scaled-linear"}
         The squared distance d in the kernel exp(−gamma·d). "rbf" is Euclidean, and "scaled" the
         same on standardized columns. "root" takes sign(x)·√|x| and gives rows length 1. "even" is
         one less the squared correlation of two rows. "energy" compares their log energy in bands
-        of the covariance's spectrum. "auto" tries those that suit X; if `gamma` is given, "rbf".
+        of the covariance's spectrum. "linear" is gamma·xᵀz on centered columns, and
+        "scaled-linear" on standardized ones. "auto" tries those that suit X; if `gamma` is given,
+        "rbf".
     gamma : float or "auto"
         The kernel's inverse width.
     alpha : float or "auto"
-        The ridge added to the kernel's diagonal.
+        The L2 penalty, added to the kernel's diagonal. Larger values give a smoother model.
     balanced : bool
         Treat the classes as equally likely whatever their sizes, and average the predicted error
         over classes. Use it when a rare class matters as much as a common one.
@@ -66,7 +62,7 @@ class LSSVMClassifier(BaseLSSVM, SupervisedClassifier):
     dual_coef_, intercept_ : arrays of shape (n_support, n_classes) and (n_classes,)
         The regression's coefficients, before calibration.
     loo_rows_ : array of int
-        The rows that were predicted while left out: all, or about 8,000 on landmarks.
+        The rows that were predicted while left out: all, or about 5,000 on landmarks.
     loo_targets_, loo_predictions_, loo_probabilities_ : arrays
         For those rows: the label, the class predicted, and the probability of each class.
 
@@ -107,24 +103,3 @@ class LSSVMClassifier(BaseLSSVM, SupervisedClassifier):
             verbose=verbose,
         )
         self.balanced = balanced
-
-    @narrated
-    def fit(self, X: Matrix, y: Any, groups: Any = None) -> Self:
-        """Tune, fit and assess. Rows that share a value of `groups` are left out together."""
-        X, rng = self._check_input(X), as_generator(self.random_state)
-        targets = self._read_targets(y, X.shape[0])
-        search, left_out = self._tune_and_fit(X, targets, encode_groups(groups, len(targets)), rng)
-        scores, rivals = left_out.predictions(left_out.groups), search.rivals(len(left_out.rows))
-        if len(scores) == len(targets):  # on a sample of many rows, the shift is nil
-            shifted = (without_mean_shift(s, targets, left_out.groups) for s in [scores, *rivals])
-            scores, *rivals = shifted
-        self._assess(
-            scores,
-            left_out.targets,
-            p_value=lambda: search.p_value(rng),
-            groups=left_out.groups,
-            rivals=rivals,
-            rows=left_out.rows,
-            balanced=self.balanced,
-        )
-        return self

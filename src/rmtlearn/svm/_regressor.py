@@ -1,19 +1,9 @@
 """The least-squares SVM for numbers."""
 
-from typing import Any, Self
-
 from sklearn.utils import Tags
 
-from rmtlearn._core.assess.serial import consecutive_runs, needs_runs
-from rmtlearn._core.assess.supervised import SupervisedRegressor
-from rmtlearn._core.data.targets import encode_groups
-from rmtlearn._core.data.validation import (
-    as_generator,
-)
-from rmtlearn._core.reporting.messages import narrated
-from rmtlearn._core.typing import Matrix
+from rmtlearn._core.assess.regressor import SupervisedRegressor
 from rmtlearn.svm._base import BaseLSSVM
-from rmtlearn.svm._machine import LeftOut
 
 
 class LSSVMRegressor(BaseLSSVM, SupervisedRegressor):
@@ -29,12 +19,12 @@ class LSSVMRegressor(BaseLSSVM, SupervisedRegressor):
 
     Parameters
     ----------
-    kernel : {"auto", "rbf", "scaled", "root", "even", "energy"}
+    kernel : {"auto", "rbf", "scaled", "root", "even", "energy", "linear", "scaled-linear"}
         The squared distance d in the kernel exp(−gamma·d); see `LSSVMClassifier`.
     gamma : float or "auto"
         The kernel's inverse width.
     alpha : float or "auto"
-        The ridge added to the kernel's diagonal.
+        The L2 penalty, added to the kernel's diagonal. Larger values give a smoother model.
     n_landmarks : int or "auto"
         The number of random rows in Nyström's approximation. "auto" fits exactly up to 8,000
         rows, and takes 2,000 landmarks above that or for a Dask array.
@@ -62,7 +52,7 @@ class LSSVMRegressor(BaseLSSVM, SupervisedRegressor):
     dual_coef_, intercept_ : arrays of shape (n_support, n_outputs) and (n_outputs,)
         A prediction is kernel(x, support)·dual_coef_ + intercept_.
     loo_rows_ : array of int
-        The rows that were predicted while left out: all, or about 8,000 on landmarks.
+        The rows that were predicted while left out: all, or about 5,000 on landmarks.
     loo_targets_, loo_predictions_ : arrays
         For those rows: the target, and its prediction.
 
@@ -85,27 +75,3 @@ class LSSVMRegressor(BaseLSSVM, SupervisedRegressor):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-    @narrated
-    def fit(self, X: Matrix, y: Any, groups: Any = None) -> Self:
-        """Tune, fit and assess. Rows that share a value of `groups` are left out together."""
-        X, rng = self._check_input(X), as_generator(self.random_state)
-        targets = self._read_targets(y, X.shape[0])
-        search, left_out = self._tune_and_fit(X, targets, encode_groups(groups, len(targets)), rng)
-        if left_out.groups is None and _is_serial(X, left_out):
-            del left_out  # it holds an n × n array
-            search, left_out = self._tune_and_fit(X, targets, consecutive_runs(len(targets)), rng)
-        self._assess(
-            left_out.predictions(left_out.groups),
-            left_out.targets,
-            p_value=lambda: search.p_value(rng),
-            groups=left_out.groups,
-            rivals=search.rivals(len(left_out.rows)),
-            rows=left_out.rows,
-        )
-        return self
-
-
-def _is_serial(X: Matrix, left_out: LeftOut) -> bool:
-    runs = consecutive_runs(len(left_out.rows))
-    return needs_runs(X, left_out.targets, left_out.predictions(None), left_out.predictions(runs))

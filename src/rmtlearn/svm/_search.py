@@ -1,6 +1,6 @@
 """Choose a view, a width and a ridge by exact leave-one-out on a sample of the rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from operator import attrgetter
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from rmtlearn._core.assess.permutation import is_overwhelming, permutation_p_value
 from rmtlearn._core.assess.supervised import TuningPath
-from rmtlearn._core.data.blocks import sample_rows
+from rmtlearn._core.data.fit_data import FitData
+from rmtlearn._core.linalg.kernels import kernel_distances
+from rmtlearn._core.prepare.views import LINEAR_LIMITS, View
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.path import RidgePath
-from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.svm._views import View
+from rmtlearn._core.typing import Array
 
 # A third of the rows ranks the kernels as all of them would, for a twenty-seventh of the work.
 _SAMPLE_SHARE, _MAX_SAMPLE = 1 / 3, 1200
@@ -63,12 +64,11 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Search:
-    """Every kernel tried, and the targets and groups of the rows it was tried on."""
+    """Every kernel tried, and the rows it was tried on."""
 
     starts: list[Candidate]
     refinements: list[Candidate]
-    targets: Array
-    groups: Array | None
+    data: FitData
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -80,12 +80,12 @@ class Search:
 
     def rivals(self, n_assessed: int) -> list[Array]:
         """Each kernel's left-out predictions. A choice made on a mere sample hardly flatters."""
-        return [c.predictions for c in self.candidates] if n_assessed == len(self.targets) else []
+        return [c.predictions for c in self.candidates] if n_assessed == len(self.data) else []
 
     def p_value(self, rng: np.random.Generator) -> float:
         """Test with the starting kernels only: the targets led to the others."""
-        paths = [candidate.path for candidate in self.starts]
-        return permutation_p_value(paths, self.targets, rng, self.groups)
+        paths = (candidate.path.unweighted() for candidate in self.starts)
+        return permutation_p_value(paths, self.data.targets, rng, self.data.groups)
 
     def tuning_path(self) -> TuningPath:
         names = [f"{c.name}, gamma × {Fraction(2) ** c.octave}" for c in self.candidates]
@@ -97,27 +97,19 @@ class Search:
 
 
 def search_kernels(
-    X: Matrix,
-    targets: Array,
-    groups: Array | None,
+    data: FitData,
     views: dict[str, View],
-    *,
     gamma: float | None,
     alpha: float | None,
     min_rows: int,
     rng: np.random.Generator,
 ) -> Search:
     """Search a small sample, then a large one if the signal was too faint to choose by."""
-    n, k = targets.shape
+    n, k = data.targets.shape
     small = min(max(int(n * _SAMPLE_SHARE), min_rows, _MIN_ROWS_PER_OUTPUT * k), _MAX_SAMPLE)
     for size in sorted({min(small, n), min(_MAX_SAMPLE, n)}):
-        rows = sample_rows(n, size, rng)
-        if groups is not None:  # leaving a group out needs another
-            rows = np.union1d(rows, [groups.argmin(), groups.argmax()])
-        sampled_groups = None if groups is None else np.unique_inverse(groups[rows])[1]
-        trial = _Trial(targets[rows], sampled_groups, gamma, alpha)
-        search = trial.run(X if len(rows) == n else X[rows], views)
-        if is_overwhelming(1 - search.best.loss, len(rows)):
+        search = _Trial(data.take(data.sample(size, rng)), views, gamma, alpha).run()
+        if is_overwhelming(1 - search.best.loss, len(search.data)):
             break
     return search
 
@@ -126,45 +118,43 @@ def search_kernels(
 class _Trial:
     """The search on one sample. A `gamma` or `alpha` of None is to be chosen."""
 
-    targets: Array
-    groups: Array | None
+    data: FitData
+    views: dict[str, View]
     gamma: float | None
     alpha: float | None
+    distances: dict[str, Array] = field(default_factory=dict)
 
-    def run(self, sample: Matrix, views: dict[str, View]) -> Search:
-        distances, firsts = {}, []
-        for name, view in views.items():
-            progress(f"Trying the {name} kernel on {len(self.targets):,} rows")
-            distances[name] = view.distances(view.embed(sample, np.float64, seen=True))
-            gamma = self.gamma / view.gamma_unit if self.gamma else 1 / _typical(distances[name])
-            firsts.append(self._evaluate(name, distances[name], gamma, 0))
-        if self.gamma is not None:
-            return Search(firsts, [], self.targets, self.groups)
+    def run(self) -> Search:
+        limits = {limit for name, limit in LINEAR_LIMITS.items() if name in self.views}
+        firsts = [self._first(name) for name in self.views if name not in limits]
+        if self.gamma is not None or self.views[firsts[0].name].kind == "linear":
+            return Search(firsts, [], self.data)
         narrow = []
-        if not is_overwhelming(1 - min(first.loss for first in firsts), self._n_independent):
+        if not is_overwhelming(1 - min(c.loss for c in firsts), self.data.n_independent):
             narrow = [
-                self._evaluate(
-                    c.name, distances[c.name], c.gamma * 2**_NARROW_OCTAVE, _NARROW_OCTAVE
-                )
+                self._evaluate(c.name, c.gamma * 2**_NARROW_OCTAVE, _NARROW_OCTAVE)
                 for c in firsts
                 if c.name in _NARROWED_VIEWS
             ]
         best = min(firsts + narrow, key=attrgetter("loss"))
-        origins = {c.name: c for c in [*(firsts if len(self.targets) <= _FEW_ROWS else []), best]}
-        walked = [step for name, c in origins.items() for step in self._walk(c, distances[name])]
-        return Search(firsts + narrow, walked, self.targets, self.groups)
+        origins = {c.name: c for c in [*(firsts if len(self.data) <= _FEW_ROWS else []), best]}
+        walked = [step for origin in origins.values() for step in self._walk(origin)]
+        return Search(firsts + narrow, walked + self._linear(firsts, walked + narrow), self.data)
 
-    @property
-    def _n_independent(self) -> int:
-        return len(self.targets) if self.groups is None else self.groups.max() + 1
+    def _first(self, name: str) -> Candidate:
+        progress(f"Trying the {name} kernel on {len(self.data):,} rows")
+        view = self.views[name]
+        self.distances[name] = kernel_distances(view.kind, view.of_seen(self.data.X))
+        gamma = self.gamma / view.gamma_unit if self.gamma else 1 / _typical(self.distances[name])
+        return self._evaluate(name, gamma, 0)
 
-    def _walk(self, first: Candidate, distances: Array) -> list[Candidate]:
+    def _walk(self, first: Candidate) -> list[Candidate]:
         """Narrow the kernel while that pays; if it does not, widen it."""
         progress(f"Choosing the width of the {first.name} kernel")
         tried, best = [], first
         for step in _OCTAVE_STEPS:
             while abs(octave := best.octave + step) <= _MAX_OCTAVE:
-                tried.append(self._evaluate(first.name, distances, best.gamma * 2**step, octave))
+                tried.append(self._evaluate(first.name, best.gamma * 2**step, octave))
                 if tried[-1].loss >= best.loss * (1 - _MIN_GAIN):
                     break
                 best = tried[-1]
@@ -172,25 +162,39 @@ class _Trial:
                 break
         return tried
 
-    def _evaluate(self, name: str, distances: Array, gamma: float, octave: int) -> Candidate:
-        if self.alpha is None and len(distances) > _FEW_ROWS:
+    def _linear(self, firsts: list[Candidate], others: list[Candidate]) -> list[Candidate]:
+        """If a wide kernel leads, try the linear one, to which a walk would creep too slowly."""
+        wide = [c for c in firsts if LINEAR_LIMITS.get(c.name) in self.views]
+        if not wide or min(firsts + others, key=attrgetter("loss")).octave >= 0:
+            return []
+        better = min(wide, key=attrgetter("loss"))
+        name = LINEAR_LIMITS[better.name]
+        self.distances[name] = self.distances[better.name]
+        return [self._evaluate(name, better.gamma, 0)]
+
+    def _evaluate(self, name: str, gamma: float, octave: int) -> Candidate:
+        distances = self.distances[name]
+        if self.alpha is None and self.data.weights is None and len(distances) > _FEW_ROWS:
             quick = self._along_ridges(name, distances.astype(np.float32), gamma, octave)
             if quick.suits_single_precision and quick.choice < len(quick.alphas) - 1:
                 return quick
         return self._along_ridges(name, distances, gamma, octave)
 
     def _along_ridges(self, name: str, distances: Array, gamma: float, octave: int) -> Candidate:
-        # The intercept absorbs the −1, and a wide kernel keeps its digits.
-        path = RidgePath.of_kernel(np.expm1(-gamma * distances))
+        # Centering absorbs what these differ by from the kernels, and a wide one keeps its digits.
+        is_linear = self.views[name].kind == "linear"
+        kernel = distances * (-gamma / 2) if is_linear else np.expm1(-gamma * distances)
+        path = RidgePath.of_kernel(kernel, self.data.weights)
         ridges = _SINGLE_RIDGES if distances.dtype == np.float32 else _DOUBLE_RIDGES
         unit = path.trace / len(distances) or 1.0
         alphas = unit * ridges if self.alpha is None else np.array([self.alpha])
-        centered = self.targets - self.targets.mean(axis=0)
-        spread = np.sqrt(np.vdot(centered, centered)) or 1.0
-        residuals = path.loo_residuals(centered / spread, alphas, self.groups)
-        losses = np.einsum("aik,aik->a", residuals, residuals).astype(float)
+        targets, weights = self.data.targets, self.data.row_weights
+        centered = targets - np.average(targets, axis=0, weights=weights)
+        spread = np.sqrt(weights @ np.vecdot(centered, centered)) or 1.0
+        residuals = path.loo_residuals(centered / spread, alphas, self.data.groups)
+        losses = np.vecdot(residuals, residuals) @ weights
         choice = int(np.argmax(losses <= losses.min() * (1 + _TIE)))
-        predictions = self.targets - spread * residuals[choice]
+        predictions = targets - spread * residuals[choice]
         return Candidate(name, octave, gamma, path, alphas, losses, choice, predictions)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from rmtlearn._core.linalg.partitions import one_hot
 from rmtlearn._core.typing import Array
@@ -15,29 +15,45 @@ _TOLERANCE = 1e-5
 _OFFSET_PENALTY = 1.0
 # Scores that showed no worth still choose between classes of equal size, such as of one row each.
 _TIE_BREAKING_SLOPE = 1e-9
+_SLOPE_BOUNDS = (0.01, 3.0)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """softmax(slope·scores + offsets). `loss` is its cross-entropy a row, to compare settings."""
+    """softmax(slope·scores + offsets). `loss` is its cross-entropy a row, to compare settings.
+
+    `doubt` is the probability that a row of each class was made to give up to the others, which
+    keeps the slope finite when no row is wrong.
+    """
 
     slope: float
     offsets: Array
-    loss: float
+    doubt: Array
+    loss: float = np.nan
 
     @classmethod
-    def of(cls, scores: Array, labels: Array, *, balanced: bool = False) -> "Calibration":
+    def of(
+        cls, scores: Array, labels: Array, weights: Array | None = None, *, balanced: bool = False
+    ) -> "Calibration":
         """Fit to left-out scores (n, k) and labels 0 … k − 1. `balanced` makes the priors equal."""
         n, k = scores.shape
-        sizes = np.bincount(labels, minlength=k)
-        log_shares = np.log(np.maximum(sizes, 0.5) / n)
+        weights = np.ones(n) if weights is None else weights / weights.mean()
+        log_shares = np.log(np.maximum(np.bincount(labels, weights, k), weights.min() / 2) / n)
+        doubt = 2 / (k * (np.bincount(labels, minlength=k) + 2))  # Platt's rule, for any k
         center = scores.mean(axis=0, dtype=float)
         spread = np.std(scores - center) or 1.0
         slope, offsets, loss = _fit_softmax(
-            (scores - center) / spread, _soft_targets(labels, k), log_shares
+            (scores - center) / spread, _soft_targets(labels, doubt), weights, log_shares
         )
         offsets = offsets - slope / spread * center + (0 if balanced else log_shares)
-        return cls(slope / spread, offsets, loss / n)
+        return cls(slope / spread, offsets, doubt, loss / n)
+
+    @classmethod
+    def of_few(cls, logits: Array, labels: Array, weights: Array) -> "Calibration":
+        """The slope alone: a handful of labels cannot place offsets, or show the class shares."""
+        n, k = logits.shape
+        doubt = np.full(k, (1 - 1 / k) / (n + 2))
+        return cls(fit_slope(logits, _soft_targets(labels, doubt), weights), np.zeros(k), doubt)
 
     def logits(self, scores: Array) -> Array:
         return self.slope * scores + self.offsets
@@ -46,14 +62,29 @@ class Calibration:
         return special.softmax(self.logits(scores), axis=1)
 
 
-def without_mean_shift(predictions: Array, targets: Array, groups: Array | None = None) -> Array:
+def fit_slope(logits: Array, targets: Array, weights: Array) -> float:
+    """The factor on rough `logits` (n, k) that brings their softmax closest to the `targets`."""
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    pull = weights @ np.vecdot(targets, shifted)
+
+    def cross_entropy(slope: float) -> float:
+        return weights @ np.log(np.exp(slope * shifted).sum(axis=1)) - slope * pull
+
+    options = {"xatol": _SLOPE_BOUNDS[0]}
+    return float(optimize.minimize_scalar(cross_entropy, bounds=_SLOPE_BOUNDS, options=options).x)
+
+
+def without_mean_shift(
+    predictions: Array, targets: Array, groups: Array | None = None, weights: Array | None = None
+) -> Array:
     """Put back the mean target that a least-squares refit lost with the rows left out.
 
     Leaving a row out moves the mean against it. A heavily penalized fit is little but that mean,
     so its scores, once rescaled, would look worse than chance.
     """
-    lost = group_sums(targets - targets.mean(axis=0), groups)
-    return predictions + lost / (len(targets) - group_sums(np.ones((len(targets), 1)), groups))
+    column = np.ones((len(targets), 1)) if weights is None else weights[:, None]
+    lost = group_sums(column * (targets - np.average(targets, axis=0, weights=weights)), groups)
+    return predictions + lost / (column.sum() - group_sums(column, groups))
 
 
 def group_sums(values: Array, groups: Array | None) -> Array:
@@ -65,23 +96,17 @@ def group_sums(values: Array, groups: Array | None) -> Array:
     return sums[groups]
 
 
-def imposed_doubt(labels: Array, n_classes: int) -> Array:
-    """What each row's target gives up to the other classes: Platt's rule, for any number of them.
-
-    It keeps the slope finite when no row is wrong.
-    """
-    return 2 / (n_classes * (np.bincount(labels)[labels] + 2))
+def _soft_targets(labels: Array, doubt: Array) -> Array:
+    given_up = doubt[labels, None]
+    return np.where(one_hot(labels, len(doubt)), 1 - given_up, given_up / (len(doubt) - 1))
 
 
-def _soft_targets(labels: Array, k: int) -> Array:
-    doubt = imposed_doubt(labels, k)[:, None]
-    return np.where(one_hot(labels, k), 1 - doubt, doubt / (k - 1))
-
-
-def _fit_softmax(scores: Array, targets: Array, log_shares: Array) -> tuple[float, Array, float]:
+def _fit_softmax(
+    scores: Array, targets: Array, weights: Array, log_shares: Array
+) -> tuple[float, Array, float]:
     """Newton's method with step halving on (slope, offsets), from the rule that ignores scores."""
     k = len(log_shares)
-    target_score, target_sizes = np.vdot(targets, scores), targets.sum(axis=0)
+    target_score, target_sizes = weights @ np.vecdot(targets, scores), weights @ targets
 
     def evaluate(point: Array) -> tuple[float, Array]:
         offsets = point[1:] + log_shares
@@ -89,22 +114,24 @@ def _fit_softmax(scores: Array, targets: Array, log_shares: Array) -> tuple[floa
         top = logits.max(axis=1, keepdims=True)
         odds = np.exp(logits - top)
         totals = odds.sum(axis=1, keepdims=True)
-        misfit = np.sum(top + np.log(totals)) - point[0] * target_score - target_sizes @ offsets
+        misfit = np.vdot(weights, top + np.log(totals))
+        misfit -= point[0] * target_score + target_sizes @ offsets
         return misfit + _OFFSET_PENALTY * point[1:] @ point[1:] / 2, odds / totals
 
     point = np.zeros(k + 1)
     at_zero, chances = evaluate(point)
     loss = at_zero
     for _ in range(_MAX_NEWTON_STEPS):
-        weighted = chances * scores
-        expected, sizes = weighted.sum(axis=1), chances.sum(axis=0)
+        masses = weights[:, None] * chances
+        moments, expected = masses * scores, np.vecdot(chances, scores)
+        sizes, pulls = masses.sum(axis=0), weights * expected
         gradient = np.append(
-            expected.sum() - target_score, sizes - target_sizes + _OFFSET_PENALTY * point[1:]
+            pulls.sum() - target_score, sizes - target_sizes + _OFFSET_PENALTY * point[1:]
         )
         hessian = np.empty((k + 1, k + 1))
-        hessian[0, 0] = np.vdot(weighted, scores) - expected @ expected + _TOLERANCE
-        hessian[0, 1:] = hessian[1:, 0] = weighted.sum(axis=0) - expected @ chances
-        hessian[1:, 1:] = np.diag(sizes + _OFFSET_PENALTY) - chances.T @ chances
+        hessian[0, 0] = np.vdot(moments, scores) - pulls @ expected + _TOLERANCE
+        hessian[0, 1:] = hessian[1:, 0] = moments.sum(axis=0) - pulls @ chances
+        hessian[1:, 1:] = np.diag(sizes + _OFFSET_PENALTY) - masses.T @ chances
         step = np.linalg.solve(hessian, gradient)
         is_last = gradient @ step < _TOLERANCE * len(scores)
         while (trial := evaluate(point - step))[0] > loss and not is_last:

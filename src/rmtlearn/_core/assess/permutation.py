@@ -8,6 +8,7 @@ from rmtlearn._core.data.blocks import row_slices
 from rmtlearn._core.ridge.path import RidgePath
 from rmtlearn._core.typing import Array
 
+SIGNIFICANCE = 0.05
 _N_ORDERS = 200  # the true order and 199 shuffles
 SMALLEST_P_VALUE = 1 / _N_ORDERS
 # In units of the trace: from a difference of class means to nearly no penalty.

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from rmtlearn._core.assess.calibration import Calibration, group_sums, imposed_doubt
+from rmtlearn._core.assess.calibration import Calibration, group_sums
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.typing import Array
 
 _TAILS = np.array([0.025, 0.975])
@@ -16,27 +17,31 @@ _DEPENDENCE = 1.5
 _SCORE_GROWTH = 0.8
 
 
-def row_weights(labels: Array, balanced: bool) -> Array:
-    """Weights that sum to 1: equal for every row, or, if `balanced`, for every class."""
-    weights = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(labels))
-    return weights / weights.sum()
+def balanced_weights(labels: Array, weights: Array) -> Array:
+    """The weights, scaled so that every class has the same total, and all of them 1."""
+    within = weights / np.bincount(labels, weights)[labels]
+    return within / within.sum()
 
 
-def error_rate(scores: Array, targets: Array, groups: Array | None, *, balanced: bool) -> float:
-    """The error rate of the full fit, from its left-out scores and the one-hot targets.
+def as_if_whole(scores: Array, targets: Array, groups: Array | None) -> Array:
+    """The left-out scores of a least-squares fit, scaled up to those of the fit on all rows.
 
     A left-out row meets its own class short of a member, and the others whole. With few rows a
-    class that alone can double the error, so the score is first scaled back up. The result is the
-    mean of two estimates, which is steadier than either: the count of mistakes, and the doubt that
-    the probabilities admit.
+    class that alone can double the error.
     """
-    labels, lost = targets.argmax(axis=1), group_sums(targets, groups)
+    lost = group_sums(targets, groups)
     shortfall = lost / np.maximum(targets.sum(axis=0) - lost, 1)
-    scores = (scores - scores.mean(axis=0)) * (1 + _SCORE_GROWTH * np.minimum(shortfall, 1))
-    probabilities = Calibration.of(scores, labels, balanced=balanced).probabilities(scores)
-    weights = row_weights(labels, balanced)
+    return (scores - scores.mean(axis=0)) * (1 + _SCORE_GROWTH * np.minimum(shortfall, 1))
+
+
+def error_rate(calibration: Calibration, scores: Array, labels: Array, weights: Array) -> float:
+    """The mean of two estimates, which is steadier than either.
+
+    They are the count of mistakes, and the doubt that the probabilities admit beyond that imposed.
+    """
+    probabilities = calibration.probabilities(scores)
     counted = weights @ (probabilities.argmax(axis=1) != labels)
-    admitted = weights @ (1 - probabilities.max(axis=1) - imposed_doubt(labels, targets.shape[1]))
+    admitted = weights @ (1 - probabilities.max(axis=1) - calibration.doubt[labels])
     return float(counted + max(admitted, 0)) / 2
 
 
@@ -62,11 +67,11 @@ def rate_interval(
 
 
 def mean_loss_interval(
-    mean: float, losses: Array, groups: Array | None = None
+    mean: float, losses: Array, groups: Array | None = None, weights: Array | None = None
 ) -> tuple[float, float]:
     """A 95% interval for the mean of skewed, positive losses, from a matching chi-squared law."""
-    weights = np.full(len(losses), 1 / len(losses))
-    variance = _variance_of_mean(losses / (losses.mean() or 1), weights, groups)
+    weights = np.full(len(losses), 1 / len(losses)) if weights is None else weights
+    variance = _variance_of_mean(losses / (weights @ losses or 1), weights, groups)
     if not variance:
         return mean, mean
     freedom = max(2 / (_DEPENDENCE * variance), 1)
@@ -74,31 +79,26 @@ def mean_loss_interval(
     return float(low), float(high)
 
 
-def cost_of_choosing(
-    rivals: Sequence[Array], targets: Array, weights: Array, groups: Array | None, *, classes: bool
-) -> float:
+def cost_of_choosing(rivals: Sequence[Array], truth: FitData, shares: Array) -> float:
     """How much the best of many settings flatters its own left-out error.
 
     `rivals` holds each setting's left-out scores. Every row (or group) is judged by the setting
-    that the other rows would choose; the cost is what that loses against the overall winner.
+    that the other rows would choose; the cost is what that loses against the overall winner, with
+    the rows counted by `shares`.
     """
+    targets, groups = truth.targets, truth.groups
     if len(rivals) < 2:
         return 0.0
-    judged = [(_judge_scores if classes else _judge_values)(rival, targets) for rival in rivals]
+    judged = [(_judge_scores if truth.is_classes else _judge_values)(r, targets) for r in rivals]
     losses, errors = np.array(judged).transpose(1, 0, 2)
+    losses *= truth.row_weights
     own = (
         losses if groups is None else np.array([np.bincount(groups, row)[groups] for row in losses])
     )
     totals = losses.sum(axis=1)
     chosen = np.argmin(totals[:, None] - own, axis=0)
     nested = errors[chosen, np.arange(len(targets))]
-    return max(float(weights @ (nested - errors[totals.argmin()])), 0.0)
-
-
-def residual_bound(residuals: Array, level: float) -> Array:
-    """For each output, the size that a new residual stays within with probability `level`."""
-    rank = min(int(np.ceil(level * (len(residuals) + 1))), len(residuals))
-    return np.sort(np.abs(residuals), axis=0)[rank - 1]
+    return max(float(shares @ (nested - errors[totals.argmin()])), 0.0)
 
 
 def _judge_values(predictions: Array, targets: Array) -> tuple[Array, Array]:

@@ -1,33 +1,32 @@
-"""What every classifier and regressor shares: predictions, self-assessment and summary.
+"""The one `fit` of every classifier and regressor: read, learn, judge, and keep a predictor.
 
-A subclass implements `_scores` and `_description`. Its `fit` calls `_read_targets` first and
-`_assess` last, and sets `path_`.
+A method implements `_check_settings`, `_learn` and `_description`.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypedDict
+import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self, TypedDict
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.assess import predicted_error
-from rmtlearn._core.assess.calibration import Calibration
-from rmtlearn._core.assess.permutation import SMALLEST_P_VALUE, is_overwhelming
-from rmtlearn._core.assess.serial import caution_if_serial, is_sorted
-from rmtlearn._core.data.blocks import map_rows
-from rmtlearn._core.data.targets import caution_if_alone, check_targets, encode_labels
-from rmtlearn._core.data.validation import check_fraction, check_matrix
-from rmtlearn._core.linalg.partitions import one_hot
-from rmtlearn._core.reporting import supervised_summary
-from rmtlearn._core.reporting.messages import caution, progress
-from rmtlearn._core.reporting.summary import Summary
-from rmtlearn._core.reporting.supervised_summary import SIGNIFICANCE, Description
-from rmtlearn._core.typing import Array, Matrix
-
-# Wild targets bring any model near the trivial error, so only this much more is reported.
-_CLEARLY_WORSE = 1.1
+from rmtlearn._core.assess import wording
+from rmtlearn._core.assess.guard import Envelope, caution_absent, caution_unlike, unseen_levels
+from rmtlearn._core.assess.left_out import Assessment, LeftOut
+from rmtlearn._core.assess.permutation import SIGNIFICANCE
+from rmtlearn._core.assess.predictor import Predictor
+from rmtlearn._core.assess.replicates import find_bunches
+from rmtlearn._core.data.blocks import is_lazy
+from rmtlearn._core.data.fit_data import FitData
+from rmtlearn._core.data.targets import check_weights, encode_groups, one_a_row
+from rmtlearn._core.data.validation import as_generator, feature_names
+from rmtlearn._core.prepare.maps import RowMap
+from rmtlearn._core.prepare.table import Encoded, read_new_rows, read_training_rows
+from rmtlearn._core.reporting.messages import caution, collect_cautions, narrated, progress
+from rmtlearn._core.typing import Array, Matrix, Seed
 
 
 class TuningPath(TypedDict):
@@ -38,185 +37,146 @@ class TuningPath(TypedDict):
     loss: Array
 
 
+@dataclass(frozen=True)
+class Learned:
+    """A map from encoded rows to scores, the columns it builds on the way, and how well it did."""
+
+    model: RowMap
+    width: int
+    left_out: LeftOut
+
+
 class SupervisedModel(BaseEstimator):
     """The part that does not depend on the kind of target."""
 
-    def _scores(self, block: Matrix) -> Array:
-        """Raw outputs for one block of checked rows: one column a class, or an output."""
+    random_state: Seed
+    _predictor: Any
+    _is_classifier: bool
+    _min_rows, _takes_dask = 2, True
+
+    @narrated
+    def fit(self, X: Matrix, y: Any, groups: Any = None, *, sample_weight: Any = None) -> Self:
+        """Tune, fit, and estimate the error on new rows.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+            Cells may be NaN. A pandas or polars frame may have text, categorical and boolean
+            columns.
+        y : array of shape (n_samples,)
+            The labels or targets.
+        groups : array of shape (n_samples,), optional
+            Rows with the same value, such as one patient's, are left out together.
+        sample_weight : array of shape (n_samples,), optional
+            How much each row counts, in the fit and in the predicted error. A row of weight 0 is
+            ignored.
+        """
+        self._check_settings()
+        table, rng = self._read(X, y, groups, sample_weight), as_generator(self.random_state)
+        learned = self._learn_independently(table.data, rng)
+        assessment = self._judge(learned.left_out)
+        self._record(assessment, learned.left_out)
+        self._check_replicates(table.in_memory, assessment, rng)
+        envelope = Envelope.of(table.encode, table.raw_sample)
+        predictor = Predictor(table.encode, learned.model, learned.width, envelope)
+        self._keep_predictor(predictor, table.data, learned.left_out)
+        return self
+
+    @property
+    def encoded_features_(self) -> Array:
+        """The names of the columns that the model sees, with one for each level of a category."""
+        return self._predictor.encode.names(feature_names(self))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_settings(self) -> None:
         raise NotImplementedError
 
-    def _description(self) -> Description:
+    def _learn(self, data: FitData, rng: np.random.Generator) -> Learned:
+        """Tune and fit, and set the method's own attributes. It may be called on a shallow copy."""
+        raise NotImplementedError
+
+    def _description(self) -> wording.Description:
         """What this method chose, for the summary."""
         raise NotImplementedError
 
-    def _scoring_width(self) -> int:
-        """The number of columns that `_scores` builds, where that exceeds those of X."""
-        return 0
+    def _read_targets(self, y: Any, n_rows: int) -> Array:
+        """Return the targets as (n, k)."""
+        raise NotImplementedError
 
-    def _map(self, function: Callable[[Matrix], Array], X: Matrix) -> Matrix:
-        X = check_matrix(self, X, fitting=False, sparse=get_tags(self).input_tags.sparse, lazy=True)
-        return map_rows(function, X, width=self._scoring_width())
+    def _judge(self, left_out: LeftOut) -> Assessment:
+        """Assess the left-out scores, and set the `loo_` attributes."""
+        raise NotImplementedError
 
-    def _record(self, n_assessed: int, groups: Array | None, rows: Array | None) -> None:
-        self.loo_rows_ = np.arange(n_assessed) if rows is None else rows
-        self._n_groups = None if groups is None else len(np.unique(groups))
+    def _keep_predictor(self, predictor: Predictor, data: FitData, left_out: LeftOut) -> None:
+        """Set `_predictor`, with what this kind of target adds to it."""
+        raise NotImplementedError
 
-    def _test(self, predictions: Array, targets: Array, p_value: Callable[[], float]) -> None:
-        total = np.var(targets, axis=0).sum()
-        explained = 1 - np.square(targets - predictions).sum(axis=1).mean() / total if total else 0
-        if is_overwhelming(explained, self._n_groups or len(targets)):
-            self.p_value_ = SMALLEST_P_VALUE
-            return
-        progress("Testing against shuffled targets")
-        self.p_value_ = p_value() if total else 1.0
+    def _learn_independently(self, data: FitData, rng: np.random.Generator) -> Learned:
+        return self._learn(data, rng)
+
+    def _read_weights(self, sample_weight: Any, y: Any, n_rows: int) -> Array:
+        return check_weights(sample_weight, n_rows)
+
+    def _read(self, X: Matrix, y: Any, groups: Any, sample_weight: Any) -> Encoded:
+        X, categories = read_training_rows(self, X, min_rows=self._min_rows, lazy=self._takes_dask)
+        n, weights = X.shape[0], self._read_weights(sample_weight, y, X.shape[0])
+        self._rows = rows = np.flatnonzero(weights)
+        if len(rows) < n:
+            X, y, weights = X[rows], one_a_row("y", y, n)[rows], weights[rows]
+            groups = None if groups is None else one_a_row("groups", groups, n)[rows]
+        targets, groups = self._read_targets(y, len(rows)), encode_groups(groups, len(rows))
+        if len(rows) < self._min_rows:
+            raise ValueError(f"At least {self._min_rows} rows need a sample_weight above 0.")
+        unit = float(weights.mean())
+        uneven = weights / unit if np.ptp(weights) else None
+        data = FitData(X, targets, uneven, groups, self._is_classifier, unit)
+        return Encoded.of(data, categories)
+
+    def _record(self, assessment: Assessment, left_out: LeftOut) -> None:
+        self.predicted_error_, self.predicted_error_interval_ = (
+            assessment.error,
+            assessment.interval,
+        )
+        self.trivial_error_, self.p_value_ = assessment.trivial_error, assessment.p_value
+        self.loo_rows_, groups = self._rows[left_out.rows], left_out.truth.groups
+        self._n_groups = None if groups is None else int(groups.max()) + 1
         if self.p_value_ > SIGNIFICANCE:
             caution(
                 "The features do not predict the target better than they predict a shuffled one. "
                 "Do not rely on the predictions; more rows or other features may help."
             )
 
+    def _check_replicates(self, data: FitData, alone: Assessment, rng: np.random.Generator) -> None:
+        """If the rows come in tight bunches, fit again with those left out, and compare."""
+        self._error_without_replicates = None
+        if not alone.error < alone.trivial_error or (bunches := find_bunches(data, rng)) is None:
+            return
+        progress("Leaving out bunches of nearly equal rows")
+        trial = partial(copy.copy(self)._try, rng)
+        together = trial(bunches.data)
+        if together.error > alone.interval[1] and len(bunches.rows) < len(self._rows):
+            alone = trial(data.take(bunches.rows))  # fewer rows would raise the error too
+        if together.error > alone.interval[1]:
+            self._error_without_replicates = together.error
+            caution(wording.of_replicates(bunches, together, self._is_classifier))
 
-class SupervisedClassifier(ClassifierMixin, SupervisedModel):
-    """A classifier whose probabilities and predicted error come from left-out scores."""
+    def _try(self, rng: np.random.Generator, data: FitData) -> Assessment:
+        with collect_cautions():
+            return self._judge(self._learn(data, rng).left_out)
 
-    def decision_function(self, X: Matrix) -> Matrix:
-        """Return the log-odds: of the second class if there are two, else one column a class."""
-        return self._map(self._block_decisions, X)
-
-    def predict_proba(self, X: Matrix) -> Matrix:
-        """Return the probability of each class, in the order of `classes_`."""
-        return self._map(self._block_probabilities, X)
-
-    def predict(self, X: Matrix) -> Matrix:
-        """Return the most probable class of each row."""
-        return self._map(self._block_classes, X)
-
-    def summary(self) -> Summary:
-        """Say what error to expect, how the model was chosen, and which labels look wrong."""
-        check_is_fitted(self)
-        return supervised_summary.of_classifier(self, self._description())
-
-    def _read_targets(self, y: Any, n_rows: int) -> Array:
-        """Set `classes_`, and return one-hot targets."""
-        self.classes_, labels = encode_labels(y, n_rows)
-        self._n_samples = n_rows
-        return one_hot(labels, len(self.classes_))
-
-    def _assess(
-        self,
-        scores: Array,
-        targets: Array,
-        *,
-        p_value: Callable[[], float],
-        groups: Array | None = None,
-        rivals: Sequence[Array] = (),
-        rows: Array | None = None,
-        balanced: bool = False,
-    ) -> None:
-        """Calibrate on left-out `scores`, and set the shared attributes.
-
-        `scores`, the one-hot `targets`, `groups` and each of `rivals` (the left-out scores of all
-        settings that competed) describe the same `rows` of X: by default, all of them.
-        """
-        labels = targets.argmax(axis=1)
-        self._record(len(labels), groups, rows)
-        self._balanced = balanced
-        self._calibration = Calibration.of(scores, labels, balanced=balanced)
-        self.loo_probabilities_ = self._calibration.probabilities(scores)
-        guesses = self.loo_probabilities_.argmax(axis=1)
-        self.loo_targets_, self.loo_predictions_ = self.classes_[labels], self.classes_[guesses]
-        self._test(self.loo_probabilities_, targets, p_value)
-
-        weights = predicted_error.row_weights(labels, balanced)
-        self.trivial_error_ = float(1 - np.bincount(labels, weights).max())
-        rate = predicted_error.error_rate(scores, targets, groups, balanced=balanced)
-        rate += predicted_error.cost_of_choosing(rivals, targets, weights, groups, classes=True)
-        floor = self.trivial_error_ if self.p_value_ > SIGNIFICANCE else 0.0
-        self.predicted_error_ = min(max(rate, floor), 1.0)
-        self.predicted_error_interval_ = predicted_error.rate_interval(
-            self.predicted_error_, guesses != labels, weights, groups
-        )
-        if len(labels) == self._n_samples:
-            caution_if_alone(self.classes_, labels, groups)
-        if groups is None:
-            # Within classes, so that rows which are merely sorted by class raise no alarm.
-            means = targets.T @ scores / np.maximum(targets.sum(axis=0), 1)[:, None]
-            caution_if_serial(scores - means[labels])
-
-    def _block_decisions(self, block: Matrix) -> Array:
-        logits = self._calibration.logits(self._scores(block))
-        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
-
-    def _block_probabilities(self, block: Matrix) -> Array:
-        return self._calibration.probabilities(self._scores(block))
-
-    def _block_classes(self, block: Matrix) -> Array:
-        return self.classes_[self._block_probabilities(block).argmax(axis=1)]
-
-
-class SupervisedRegressor(RegressorMixin, SupervisedModel):
-    """A regressor whose predicted error and intervals come from left-out predictions."""
-
-    def predict(self, X: Matrix) -> Matrix:
-        """Return the predicted targets, with as many axes as y had."""
-        return self._map(self._block_values, X)
-
-    def predict_interval(self, X: Matrix, level: float = 0.9) -> tuple[Matrix, Matrix]:
-        """Return a lower and an upper bound that hold a new target with probability `level`.
-
-        The width is a quantile of the left-out residuals, and the same for every row. It needs
-        level / (1 − level) training rows or more; with fewer, it is the largest residual.
-        """
-        check_fraction("level", level)
-        predictions = self.predict(X)
-        bound = predicted_error.residual_bound(self.loo_targets_ - self.loo_predictions_, level)
-        return predictions - bound, predictions + bound
-
-    def summary(self) -> Summary:
-        """Say what error to expect, how the model was chosen, and which targets look wrong."""
-        check_is_fitted(self)
-        return supervised_summary.of_regressor(self, self._description())
-
-    def _read_targets(self, y: Any, n_rows: int) -> Array:
-        """Return the targets as (n, k)."""
-        y = check_targets(y, n_rows)
-        self._n_samples, self._target_shape = n_rows, y.shape[1:]
-        return y.reshape(n_rows, -1)
-
-    def _assess(
-        self,
-        predictions: Array,
-        targets: Array,
-        *,
-        p_value: Callable[[], float],
-        groups: Array | None = None,
-        rivals: Sequence[Array] = (),
-        rows: Array | None = None,
-    ) -> None:
-        """Set the shared attributes from left-out `predictions`; see the classifier's."""
-        n = len(targets)
-        self._record(n, groups, rows)
-        self.loo_targets_ = targets.reshape(n, *self._target_shape).copy()
-        self.loo_predictions_ = predictions.reshape(n, *self._target_shape)
-        self._test(predictions, targets, p_value)
-
-        losses = np.square(targets - predictions).mean(axis=1)
-        self.trivial_error_ = float(np.var(targets, axis=0, ddof=1).mean() * (1 + 1 / n))
-        error = float(losses.mean()) + predicted_error.cost_of_choosing(
-            rivals, targets, np.full(n, 1 / n), groups, classes=False
-        )
-        floor = self.trivial_error_ if self.p_value_ > SIGNIFICANCE else 0.0
-        self.predicted_error_ = max(error, floor)
-        self.predicted_error_interval_ = predicted_error.mean_loss_interval(
-            self.predicted_error_, losses, groups
-        )
-        if self.predicted_error_ > _CLEARLY_WORSE * self.trivial_error_:
-            caution(
-                "In squared error, the model does worse than always answering the mean. If the "
-                "target is skewed or mostly one value, transform it, or try another method."
-            )
-        if groups is None and not is_sorted(targets):
-            caution_if_serial(targets - predictions)
-
-    def _block_values(self, block: Matrix) -> Array:
-        return self._scores(block).reshape(block.shape[0], *self._target_shape)
+    def _new_rows(self, X: Matrix) -> Matrix:
+        """Check new rows, and warn if they are unlike the fitted ones."""
+        if not hasattr(self, "_predictor"):
+            check_is_fitted(self, "_predictor")
+        predictor, names = self._predictor, partial(feature_names, self)
+        rows, absent = read_new_rows(self, X, predictor.encode.categories)
+        if len(absent):
+            caution_absent(names()[absent], predictor.weight_of(absent))
+        if not is_lazy(rows):
+            findings = predictor.envelope.findings(rows, names, X)
+            caution_unlike(findings + unseen_levels(rows, predictor.encode.categories, names))
+        return rows

@@ -39,7 +39,7 @@ def map_strips(function: Callable[..., Array], X: Matrix, *aligned: Array) -> Ma
     probe = function(*(np.ones((1, *array.shape[1:]), array.dtype) for array in (X, *aligned)))
     X, empty = _strips(X, width=probe.size), probe[:0]
     # A chunk of unknown size may turn out to have no rows.
-    tasks = _tasks(lambda *strips: function(*strips) if len(strips[0]) else empty, X, aligned)
+    tasks = _tasks(lambda *strips: function(*strips) if strips[0].shape[0] else empty, X, aligned)
     shapes = ((height, *probe.shape[1:]) for height in X.chunks[0])
     return da.concatenate(
         [da.from_delayed(*part, meta=empty) for part in zip(tasks, shapes, strict=True)]

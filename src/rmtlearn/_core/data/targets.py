@@ -1,4 +1,4 @@
-"""The checks that all supervised fits share: labels, numeric targets, groups, dependent rows."""
+"""The checks that all supervised fits share: labels, numeric targets, groups and weights."""
 
 from typing import Any
 
@@ -6,18 +6,15 @@ import numpy as np
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from rmtlearn._core.data.blocks import gather, is_lazy, sample_rows, take_rows
-from rmtlearn._core.prepare.rows import distinct_rows
+from rmtlearn._core.data.blocks import gather, sample_rows
 from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.reporting.summary import count_of
-from rmtlearn._core.typing import Array, Matrix
-
-_ROWS_SEARCHED_FOR_COPIES = 10_000
+from rmtlearn._core.typing import Array
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
     """Return the sorted classes, and each row's class as a number from 0."""
-    y = column_or_1d(_one_a_row("y", y, n_rows), warn=True)
+    y = column_or_1d(one_a_row("y", y, n_rows), warn=True)
     _refuse_missing("y", y)
     if y.dtype == object:
         y = _of_one_type(y)
@@ -30,7 +27,7 @@ def encode_labels(y: Any, n_rows: int) -> tuple[Array, Array]:
 
 def check_targets(y: Any, n_rows: int) -> Array:
     """Return numeric targets as finite float64, of shape (n,) or (n, k) as given."""
-    y = _one_a_row("y", y, n_rows)
+    y = one_a_row("y", y, n_rows)
     return check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
 
 
@@ -38,12 +35,29 @@ def encode_groups(groups: Any, n_rows: int) -> Array | None:
     """Number each row's group from 0. None, or groups of one row each, give None."""
     if groups is None:
         return None
-    groups = column_or_1d(_one_a_row("groups", groups, n_rows))
+    groups = column_or_1d(one_a_row("groups", groups, n_rows))
     _refuse_missing("groups", groups)
+    if groups.dtype.kind == "f" and np.any(groups % 1):
+        caution(
+            "`groups` holds fractions, as weights do. The third argument of `fit` names each row's "
+            "group; pass weights as `sample_weight=`."
+        )
     names, numbers = np.unique_inverse(groups.astype(str) if groups.dtype == object else groups)
     if len(names) < 2:
         raise ValueError("All rows are in one group; leaving a group out needs at least two.")
     return None if len(names) == n_rows else numbers
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> Array:
+    """Return a weight of at least 0 for each row; None gives each 1."""
+    if sample_weight is None or np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, 1.0 if sample_weight is None else sample_weight)
+    weights = one_a_row("sample_weight", sample_weight, n_rows).astype(float)
+    if weights.ndim != 1 or not np.all((weights >= 0) & (weights < np.inf)):
+        raise ValueError("sample_weight must hold one finite number of at least 0 for each row.")
+    if not weights.any():
+        raise ValueError("sample_weight must contain at least one non-zero number.")
+    return weights
 
 
 def sample_groups(
@@ -56,22 +70,6 @@ def sample_groups(
     count = max(int(np.searchsorted(np.bincount(groups)[order].cumsum(), size, side="right")), 2)
     rows = np.flatnonzero(np.isin(groups, order[:count]))
     return rows, np.unique_inverse(groups[rows])[1]
-
-
-def caution_if_duplicates(X: Matrix, groups: Array | None = None) -> None:
-    """Warn if a row has a copy outside its own group."""
-    rng = np.random.default_rng(0)
-    rows = sample_rows(X.shape[0], _ROWS_SEARCHED_FOR_COPIES if is_lazy(X) else X.shape[0], rng)
-    X = take_rows(X, rows) if is_lazy(X) else X
-    originals, places = distinct_rows(X)
-    owners = rows if groups is None else groups[rows]
-    copies = len(np.unique(places * (owners.max() + 1) + owners)) - len(originals)
-    if copies:
-        caution(
-            f"Found {count_of(copies, 'duplicate row')}. A row that is left out is still seen "
-            "through its copy, which flatters the predicted error. Remove the copies, or put them "
-            "in one group with `groups`."
-        )
 
 
 def caution_if_alone(classes: Array, labels: Array, groups: Array | None) -> None:
@@ -90,7 +88,8 @@ def caution_if_alone(classes: Array, labels: Array, groups: Array | None) -> Non
         )
 
 
-def _one_a_row(name: str, values: Any, n_rows: int) -> Array:
+def one_a_row(name: str, values: Any, n_rows: int) -> Array:
+    """Return `values` as an array in memory, with an entry for each row of X."""
     if values is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     values = np.asarray(gather(values))

@@ -1,14 +1,17 @@
 """Checks of what users pass in, with errors that name the cause."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sized
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rmtlearn._core.data.blocks import dense, is_lazy, with_known_shape
+from rmtlearn._core.data.frames import as_frame, by_name
+from rmtlearn._core.reporting.summary import list_of
 from rmtlearn._core.typing import Array, Matrix, Seed
 
 
@@ -20,28 +23,37 @@ def check_matrix(
     min_rows: int = 1,
     sparse: bool = False,
     lazy: bool = False,
+    finite: bool = True,
 ) -> Matrix:
-    """Return X as a finite numeric matrix, and record or compare its feature names.
+    """Return X as a numeric matrix, and record its feature names or put its columns in their order.
 
     The type of the cells is kept, so nothing is copied and a memory map stays on disk. Sparse
-    input becomes CSR. With `lazy`, a Dask array stays one, and is checked as its chunks are read.
+    input becomes CSR without repeated entries. With `lazy`, a Dask array stays one, and is checked
+    as its chunks are read. Without `finite`, NaN and infinity are left to the caller.
     """
     if not fitting:
         check_is_fitted(estimator)
+        X = _in_fitted_order(estimator, X)
     if is_lazy(X):
         if not lazy:
             raise TypeError(
                 f"{type(estimator).__name__} needs all rows in memory; call X.compute() first."
             )
-        X = _checked_lazily(X, min_rows, fitting)
+        X = _checked_lazily(X, min_rows, fitting, finite)
         return validate_data(estimator, X, reset=fitting, skip_check_array=True)
-    return validate_data(
+    _refuse_non_matrix(estimator, X)
+    X = validate_data(
         estimator,
         X,
         reset=fitting,
         accept_sparse="csr" if sparse else False,
         ensure_min_samples=min_rows,
+        ensure_all_finite=finite,
     )
+    if issparse(X) and not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
@@ -100,18 +112,46 @@ def _require(valid: bool, name: str, value: Any, expected: str, auto: bool) -> N
         raise ValueError(f"{name} must be {expected}{otherwise}; got {value!r}.")
 
 
-def _checked_lazily(X: Matrix, min_rows: int, fitting: bool) -> Matrix:
+def _in_fitted_order(estimator: BaseEstimator, X: Matrix) -> Matrix:
+    if (frame := as_frame(X)) is None:
+        return X
+    frame, absent = by_name(frame, getattr(estimator, "feature_names_in_", None))
+    if len(absent):
+        raise ValueError(
+            f"X lacks {list_of(frame.columns[absent])}, of the feature names seen in the fit."
+        )
+    return frame
+
+
+def _refuse_non_matrix(estimator: BaseEstimator, X: Matrix) -> None:
+    if hasattr(X, "obs_names"):
+        raise TypeError(
+            f"{type(estimator).__name__} takes a matrix, not an AnnData: pass adata.X, "
+            'adata.to_df() or adata.obsm["X_pca"]. For raw counts, call pca(adata) or '
+            "cluster(adata) of rmtlearn.integrations.anndata."
+        )
+    if not isinstance(X, list | tuple):
+        return
+    lengths = [len(row) if isinstance(row, Sized) else 1 for row in X]
+    if odd := [row for row, length in enumerate(lengths) if length != lengths[0]]:
+        raise ValueError(
+            f"The rows of X have unequal lengths: row 0 has {lengths[0]:,} values, and row "
+            f"{odd[0]} has {lengths[odd[0]]:,}. Cut or pad them to one length."
+        )
+
+
+def _checked_lazily(X: Matrix, min_rows: int, fitting: bool, finite: bool) -> Matrix:
     if X.ndim != 2 or X.dtype.kind not in "biuf":
         raise ValueError(f"X must be a matrix of real numbers; got {X.ndim} axes of {X.dtype}.")
     if fitting or np.isnan(X.shape[1]):  # a lazy result need not know how many rows it has
         X = with_known_shape(X)
     if X.shape[0] < min_rows:
         raise ValueError(f"X has {X.shape[0]} sample(s); at least {min_rows} are needed.")
-    return X.map_blocks(_finite, meta=np.empty((0, 0), X.dtype))
+    return X.map_blocks(_checked_chunk, finite, meta=np.empty((0, 0), X.dtype))
 
 
-def _finite(chunk: Matrix) -> Array:
+def _checked_chunk(chunk: Matrix, finite: bool) -> Array:
     chunk = dense(chunk, chunk.dtype)
-    if not np.isfinite(chunk).all():
+    if finite and not np.isfinite(chunk).all():
         raise ValueError("Input X contains NaN or infinity.")
     return chunk

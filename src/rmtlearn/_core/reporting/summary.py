@@ -111,6 +111,14 @@ def count_of(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def list_of(names: Iterable[Any], most: int = 3) -> str:
+    """Write "'a'", "'a' and 'b'", or "'a', 'b', 'c' and 5 more"."""
+    texts = [repr(name) for name in _json_ready(list(names))]
+    if len(texts) > most + 1:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
 def _tags(tag: str, texts: Iterable[str]) -> str:
     return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 

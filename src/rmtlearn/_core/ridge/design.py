@@ -19,20 +19,21 @@ _SPREAD_FLOOR = 0.1
 
 @dataclass(frozen=True)
 class Columns:
-    """The mean and the standard deviation of each column."""
+    """The mean and the standard deviation of each column, and the least one to divide it by."""
 
     mean: Array
     spread: Array
+    least_spreads: Array | float = 0.0
 
     @classmethod
-    def of(cls, X: Matrix) -> "Columns":
+    def of(cls, X: Matrix, least_spreads: Array | float = 0.0) -> "Columns":
         if sparse.issparse(X):
             mean, variance = mean_variance_axis(X.astype(float, copy=False), axis=0)
         else:
             moments = column_moments(X, diagonal=True)
             mean, variance = moments.mean, moments.scatter / moments.count
         spread = np.sqrt(variance)
-        return cls(mean, np.where(spread > 1e-13 * np.abs(mean), spread, 0))
+        return cls(mean, np.where(spread > 1e-13 * np.abs(mean), spread, 0), least_spreads)
 
     @property
     def total_variance(self) -> float:
@@ -43,9 +44,8 @@ class Columns:
         varies = self.spread > 0
         if not varies.any():
             return np.zeros_like(self.spread)
-        factors = (
-            varies * (self.spread / np.median(self.spread[varies]) + _SPREAD_FLOOR) ** -scaling
-        )
+        spread = np.maximum(self.spread, self.least_spreads)
+        factors = varies * (spread / np.median(spread[varies]) + _SPREAD_FLOOR) ** -scaling
         return factors / np.linalg.norm(factors * self.spread)
 
 

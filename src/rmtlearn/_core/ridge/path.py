@@ -54,6 +54,12 @@ class RidgePath:
         """The trace of the centered kernel: the natural unit of a ridge."""
         return float(self.eigenvalues.sum())
 
+    def unweighted(self) -> "RidgePath":
+        """The path of the same kernel with even weights."""
+        if self.weights is None:
+            return self
+        return RidgePath.of_features(self.vectors * np.sqrt(self.eigenvalues) / self._roots)
+
     def dual_coef(self, targets: Array, alpha: float) -> Array:
         """A, (n, k), with B = ΦᵀA for centered Φ. The intercept makes the fit meet the means."""
         projected = self.vectors.T @ self._centered(targets).astype(self.vectors.dtype)

@@ -1,18 +1,13 @@
 """`rmtlearn classify`."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from rmtlearn import Summary
-from rmtlearn.cli._output import Output, with_findings
-from rmtlearn.cli._supervised import Task, supervised_sections
-from rmtlearn.cli._table_file import Groups, Predict, TableFile
-
-if TYPE_CHECKING:
-    from rmtlearn._core.typing import Array
-    from rmtlearn.io._write import Columns
+from rmtlearn.cli._output import Output
+from rmtlearn.cli._supervised import Task
+from rmtlearn.cli._table_file import Categories, Groups, Predict, TableFile
 
 # With more classes than this, and under two rows for each, the target is a number or an id.
 _MAX_THIN_CLASSES = 20
@@ -24,6 +19,7 @@ Method = Literal["kernel", "linear", "semi-supervised", "random-features"]
 _ESTIMATORS = {
     "kernel": "rmtlearn.svm:LSSVMClassifier",
     "linear": "rmtlearn.linear_model:LinearClassifier",
+    "semi-supervised": "rmtlearn.semi_supervised:SemiSupervisedClassifier",
     "random-features": "rmtlearn.neural_network:RandomFeatureClassifier",
 }
 
@@ -44,63 +40,43 @@ def classify(
     balanced: Annotated[
         bool, Option("--balanced", help="Let a rare class count as much as a common one.")
     ] = False,
+    categories: Categories = False,
+    level: Annotated[
+        float | None,
+        Option(help="Add to --out a set of classes that holds the true one with this probability."),
+    ] = None,
 ) -> None:
     """Learn the classes in --target, label the rows where it is empty, and predict the error."""
+    from rmtlearn._core.data.validation import check_fraction
+
+    if level is not None:
+        check_fraction("--level", level)
+        if not output.out:
+            raise ValueError("--level adds a column to the result, so it needs --out.")
     output.check(*source.paths, predict)
-    lazy = method in ("kernel", "random-features")
-    task = Task.read(source, predict, groups=groups, lazy=lazy, numeric=False)
-    uses_all = method == "semi-supervised"
-    model = (
-        _fit_on_all(task, output.seed) if uses_all else _fit(task, method, balanced, output.seed)
-    )
-    if uses_all and task.has_new_rows and not predict:
-        probabilities = model.label_distributions_[task.rows]
-    else:
-        probabilities = task.answers(model, model.predict_proba, model.loo_probabilities_)
-    labels = model.classes_[probabilities.argmax(axis=1)]
-    output.deliver(
-        _scored(task.summary(model, method, fitted_on_all=uses_all), task, labels),
-        title=f"Classes in {source.file.name}",
-        notes=task.notes,
-        columns=lambda: task.columns(model, _results(model.classes_, labels, probabilities)),
-        sections=lambda: supervised_sections(model),
-    )
+    lazy = method not in ("linear", "semi-supervised")
+    task = Task.read(source, predict, groups=groups, categories=categories, lazy=lazy)
+    estimator = resolve_name(_ESTIMATORS[method])(balanced=balanced, random_state=output.seed)
+    model = (_fit_on_all if method == "semi-supervised" else _fit_on_known)(task, estimator)
+    task.deliver(output, model, method=method, level=level, title=f"Classes in {source.file.name}")
 
 
-def _fit(task: Task, method: Method, balanced: bool, seed: int) -> Any:
-    X, labels, groups = task.training()
+def _fit_on_known(task: Task, estimator: Any) -> Any:
+    assert task.table.target is not None
+    labels = task.table.target[task.known]
     if (count := len(set(labels))) > max(_MAX_THIN_CLASSES, len(labels) / 2):
         raise ValueError(
             f"The target has {count:,} different values in {len(labels):,} rows. To predict a "
             "number, use `rmtlearn regress`; for one label a class, --method semi-supervised."
         )
-    estimator = resolve_name(_ESTIMATORS[method])
-    return estimator(balanced=balanced, random_state=seed).fit(X, labels, groups)
+    return task.fit(estimator)
 
 
-def _fit_on_all(task: Task, seed: int) -> Any:
-    """Fit on numbered classes, so that a class called "-1" is not taken for a missing label."""
+def _fit_on_all(task: Task, estimator: Any) -> Any:
+    """The number −1 marks an unlabeled row, so a class may still be called "-1"."""
     import numpy as np
 
-    from rmtlearn._core.data.targets import encode_labels
-    from rmtlearn.semi_supervised import SemiSupervisedClassifier
-
-    codes = np.full(task.table.X.shape[0], -1)
-    names, codes[task.known] = encode_labels(task.training()[1], len(task.known))
-    model = SemiSupervisedClassifier(random_state=seed).fit(task.table.X, codes, task.table.groups)
-    for attribute in ("classes_", "transduction_", "loo_targets_", "loo_predictions_"):
-        setattr(model, attribute, names[getattr(model, attribute)])
-    return model
-
-
-def _results(classes: "Array", labels: "Array", probabilities: "Array") -> "Columns":
-    by_class = zip((f"probability_{name}" for name in classes), probabilities.T, strict=True)
-    return [("predicted", labels), ("confidence", probabilities.max(axis=1)), *by_class]
-
-
-def _scored(summary: Summary, task: Task, labels: "Array") -> Summary:
-    if (truth := task.held_out_truth()) is None:
-        return summary
-    error = float((labels[truth[0]] != truth[1]).mean())
-    text = f"Of the {len(truth[1]):,} that have a label there, {error:.1%} were misclassified."
-    return with_findings(summary, text, measured_error=error)
+    assert task.table.target is not None
+    labels = np.full(len(task.table.ids), -1, dtype=object)
+    labels[task.known] = task.table.target[task.known]
+    return estimator.fit(task.table.X, labels, task.table.groups)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from rmtlearn._core.assess.permutation import SIGNIFICANCE
+from rmtlearn._core.assess.wording import Description
 from rmtlearn._core.models.activations import get_activation
 from rmtlearn._core.reporting.summary import Listing, count_of, format_value
-from rmtlearn._core.reporting.supervised_summary import SIGNIFICANCE, Description
 from rmtlearn.theory.random_features import LearningCurve
 
 WIDTH_FACTORS = np.append(2.0 ** np.arange(-4, 5), np.inf)
@@ -35,9 +36,9 @@ def describe(model: Any, curve: LearningCurve) -> Description:
     slack = np.inf if model.p_value_ > SIGNIFICANCE else max(_WORTHWHILE * errors[width], floor)
     worth_it = errors[width] - errors[_STEP * width] > slack
     advice = _for_widening(errors, width) if worth_it else _against_widening(errors, width, slack)
-    if rows < model._n_samples:
+    if rows < len(model._rows):
         advice += (
-            f" That holds for a sample of {rows:,} rows; with all {model._n_samples:,}, more "
+            f" That holds for a sample of {rows:,} rows; with all {len(model._rows):,}, more "
             "neurons usually gain more."
         )
     facts = {

@@ -1,19 +1,14 @@
 """Extreme learning machines that tune themselves, for classes and for numbers."""
 
-from functools import partial
-from typing import Any, Literal, Self
+from typing import Literal
 
-import numpy as np
 from sklearn.utils import Tags
 
-from rmtlearn._core.assess.serial import consecutive_runs, needs_runs
-from rmtlearn._core.assess.supervised import SupervisedClassifier, SupervisedRegressor
-from rmtlearn._core.data.validation import as_generator
+from rmtlearn._core.assess.classifier import SupervisedClassifier
+from rmtlearn._core.assess.regressor import SupervisedRegressor
 from rmtlearn._core.models.activations import ActivationLike
-from rmtlearn._core.reporting.messages import narrated
-from rmtlearn._core.typing import Array, Matrix, Seed
+from rmtlearn._core.typing import Seed
 from rmtlearn.neural_network._random_features.network import Network
-from rmtlearn.neural_network._random_features.screen import Sample
 
 
 class RandomFeatureClassifier(Network, SupervisedClassifier):
@@ -65,7 +60,7 @@ class RandomFeatureClassifier(Network, SupervisedClassifier):
     activation_, scale_, power_, standardize_, alpha_
         The settings used.
     features_ : RandomFeatures
-        The fitted hidden layer.
+        The fitted hidden layer, which takes the columns of `encoded_features_`.
     coef_, intercept_ : arrays of shape (n_classes, n_components) and (n_classes,)
         The readout, before calibration.
     screen_ : dict
@@ -73,7 +68,7 @@ class RandomFeatureClassifier(Network, SupervisedClassifier):
     path_ : dict of arrays
         The "setting", "alpha" and left-out "loss" of each readout tried.
     loo_rows_ : array of int
-        The rows that were predicted while left out: all, or 4,000 of tall data.
+        The rows that were predicted while left out: all, or 5,000 of tall data.
     loo_targets_, loo_predictions_, loo_probabilities_ : arrays
         For those rows: the label, the class predicted, and the probability of each class.
 
@@ -120,24 +115,6 @@ class RandomFeatureClassifier(Network, SupervisedClassifier):
         )
         self.balanced = balanced
 
-    @narrated
-    def fit(self, X: Matrix, y: Any, groups: Any = None) -> Self:
-        """Tune, fit and assess. Rows that share a value of `groups` are left out together."""
-        X, targets, groups = self._read(X, y, groups)
-        rng = as_generator(self.random_state)
-        self._sample = Sample.of(X, targets, self.standardize, rng)
-        readout, rivals = self._tune_and_fit(X, targets, groups, rng)
-        self._assess(
-            readout.scores,
-            targets[readout.rows],
-            p_value=partial(self._p_value, rng),
-            groups=_groups_of(readout.rows, groups),
-            rivals=rivals,
-            rows=readout.rows,
-            balanced=self.balanced,
-        )
-        return self
-
 
 class RandomFeatureRegressor(Network, SupervisedRegressor):
     """A layer of random neurons with a ridge readout, which tunes itself and predicts its error.
@@ -181,7 +158,7 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
     activation_, scale_, power_, standardize_, alpha_
         The settings used.
     features_ : RandomFeatures
-        The fitted hidden layer.
+        The fitted hidden layer, which takes the columns of `encoded_features_`.
     coef_, intercept_ : arrays of shape (n_outputs, n_components) and (n_outputs,)
         The readout.
     screen_ : dict
@@ -189,7 +166,7 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
     path_ : dict of arrays
         The "setting", "alpha" and left-out "loss" of each readout tried.
     loo_rows_ : array of int
-        The rows that were predicted while left out: all, or 4,000 of tall data.
+        The rows that were predicted while left out: all, or 5,000 of tall data.
     loo_targets_, loo_predictions_ : arrays
         For those rows: the target, and its prediction.
 
@@ -206,32 +183,7 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
     array([ True,  True,  True])
     """
 
-    @narrated
-    def fit(self, X: Matrix, y: Any, groups: Any = None) -> Self:
-        """Tune, fit and assess. Rows that share a value of `groups` are left out together."""
-        X, targets, groups = self._read(X, y, groups)
-        rng = as_generator(self.random_state)
-        self._sample = Sample.of(X, targets, self.standardize, rng)
-        readout, rivals = self._tune_and_fit(X, targets, groups, rng)
-        in_runs = readout.run_scores
-        if in_runs is not None and needs_runs(X, targets[readout.rows], readout.scores, in_runs):
-            groups = consecutive_runs(len(targets))
-            readout, rivals = self._tune_and_fit(X, targets, groups, rng)
-        self._assess(
-            readout.scores,
-            targets[readout.rows],
-            p_value=partial(self._p_value, rng),
-            groups=_groups_of(readout.rows, groups),
-            rivals=rivals,
-            rows=readout.rows,
-        )
-        return self
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-
-def _groups_of(rows: Array, groups: Array | None) -> Array | None:
-    return None if groups is None else np.unique_inverse(groups[rows])[1]

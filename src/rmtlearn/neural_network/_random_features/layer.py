@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
+from rmtlearn._core.models.activations import ActivationLike, get_activation
+from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.typing import Array, Matrix
 
 # Each draws entries of mean 0 and variance 1.
@@ -18,25 +19,14 @@ WEIGHT_LAWS: dict[str, Callable[[np.random.Generator, tuple[int, int]], Array]] 
 
 @dataclass(frozen=True)
 class Layer:
-    """σ((x − mean)·weights + offsets)/√width. It is all that a Dask worker is sent."""
+    """σ(inputs(x))/√width, for the `activation` σ. It is all that a Dask worker is sent."""
 
-    mean: Array
-    weights: Array
-    offsets: Array
-    function: Callable[[Array], Array]
+    inputs: Project
+    activation: ActivationLike
 
     @property
     def width(self) -> int:
-        return len(self.offsets)
+        return self.inputs.matrix.shape[1]
 
     def __call__(self, block: Matrix) -> Array:
-        inputs = project(block, self.mean, self.weights)
-        inputs += self.offsets
-        return self.function(inputs) / np.sqrt(self.width)
-
-
-def project(block: Matrix, mean: Array, weights: Array) -> Array:
-    """(block − mean)·weights. Dense rows are centered first, in case the mean dwarfs the spread."""
-    if sparse.issparse(block):
-        return block @ weights - mean @ weights
-    return (block - mean) @ weights
+        return get_activation(self.activation).function(self.inputs(block)) / np.sqrt(self.width)

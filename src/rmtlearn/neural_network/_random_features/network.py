@@ -1,44 +1,45 @@
 """What the classifier and the regressor share: the search, the learning curve, the summary."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from rmtlearn._core.assess.left_out import LeftOut
 from rmtlearn._core.assess.permutation import permutation_p_value
-from rmtlearn._core.assess.supervised import SupervisedModel, TuningPath
-from rmtlearn._core.data.blocks import sample_rows, take_rows
-from rmtlearn._core.data.targets import caution_if_duplicates, encode_groups
+from rmtlearn._core.assess.supervised import Learned, SupervisedModel, TuningPath
+from rmtlearn._core.assess.wording import Description
+from rmtlearn._core.data.blocks import sample_rows
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.validation import (
     check_choice,
     check_count,
-    check_matrix,
     check_non_negative,
     check_positive,
 )
 from rmtlearn._core.models.activations import ActivationLike, get_activation
+from rmtlearn._core.prepare.maps import Chain, Project
 from rmtlearn._core.reporting.messages import progress
-from rmtlearn._core.reporting.supervised_summary import Description
 from rmtlearn._core.ridge.path import RidgePath
-from rmtlearn._core.typing import Array, Matrix, Seed
+from rmtlearn._core.sizes import TESTED_ROWS
+from rmtlearn._core.typing import Seed
 from rmtlearn.neural_network._random_features.describe import WIDTH_FACTORS, describe
 from rmtlearn.neural_network._random_features.readout import Readout, fit_readout, is_streamed
 from rmtlearn.neural_network._random_features.screen import Sample, Setting, screen_settings
 from rmtlearn.neural_network._random_features.transformer import RandomFeatures
-from rmtlearn.neural_network._random_features.tuning import Tuner
 from rmtlearn.theory.random_features import LearningCurve, learning_curve
 
 # The permutation test needs kernels that were chosen without the targets.
 _TESTED_SETTINGS = (Setting("linear", 1.0, 0.0), Setting("fourier", 1.0, 0.5))
-_TESTED_ROWS = 1000
 
 
 class Network(SupervisedModel):
     """A hidden layer chosen by theory, and a ridge readout."""
 
+    _min_rows = 4
     _sample: Sample
     _curves: dict[float | str, LearningCurve]
 
@@ -70,7 +71,8 @@ class Network(SupervisedModel):
 
         It costs one eigendecomposition, of the 2,000 training rows at most that the model kept. If
         there were more, the curve is that of a network trained on those rows alone: its errors are
-        higher than the model's, and it tends to understate what more neurons would gain.
+        higher than the model's, and it tends to understate what more neurons would gain. It
+        takes no account of `sample_weight`.
 
         Parameters
         ----------
@@ -86,24 +88,19 @@ class Network(SupervisedModel):
         check_is_fitted(self)
         if widths is None:  # kept, since the summary and the plot both ask for it
             if alpha not in self._curves:
-                widths = np.unique(np.ceil(self._scoring_width() * WIDTH_FACTORS))
+                widths = np.unique(np.ceil(self.coef_.shape[1] * WIDTH_FACTORS))
                 self._curves[alpha] = self.learning_curve(widths, alpha=alpha)
             return self._curves[alpha]
         return learning_curve(
             self._sample.kernel(Setting(self.activation_, self.scale_, self.power_)),
-            self._sample.targets,
+            self._sample.truth.targets,
             widths=widths,
             alpha=alpha,
-            groups=self._sample_groups,
+            groups=self._sample.truth.groups,
             classes=is_classifier(self),
         )
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _read(self, X: Matrix, y: Any, groups: Any) -> tuple[Matrix, Array, Array | None]:
+    def _check_settings(self) -> None:
         check_count("n_components", self.n_components)
         if self.activation != "auto":
             get_activation(self.activation)
@@ -112,44 +109,35 @@ class Network(SupervisedModel):
             check_non_negative("power", self.power)
         check_choice("standardize", self.standardize, ["auto", True, False])
         check_positive("alpha", self.alpha, auto=True)
-        X = check_matrix(self, X, fitting=True, min_rows=4, sparse=True, lazy=True)
-        targets, groups = self._read_targets(y, X.shape[0]), encode_groups(groups, X.shape[0])
-        caution_if_duplicates(X, groups)
-        return X, targets, groups
 
-    def _tune_and_fit(
-        self, X: Matrix, targets: Array, groups: Array | None, rng: np.random.Generator
-    ) -> tuple[Readout, list[Array]]:
-        """Fit the screen's leaders and keep the better. Return it, and all that competed."""
-        self._sample_groups = self._sample.groups(groups)
-        screen = screen_settings(
-            self._sample, groups, self.n_components, self.activation, self.scale, self.power
-        )
-        layers = {setting: self._draw(setting, X.shape, rng) for setting in screen.leaders}
-        if len(layers) > 1 and is_streamed(len(targets), self.n_components):
+    def _learn(self, data: FitData, rng: np.random.Generator) -> Learned:
+        """Fit the screen's leaders and keep the better."""
+        sample = self._sample = Sample.of(data, self.standardize, rng)
+        screen = screen_settings(sample, self.n_components, self.activation, self.scale, self.power)
+        layers = {setting: self._draw(setting, data.X.shape, rng) for setting in screen.leaders}
+        if len(layers) > 1 and is_streamed(len(data), self.n_components):
             # Tall data are read once: the leaders compete on the sample.
-            rows, sample = take_rows(X, self._sample.rows), self._sample
-            best = _best(self._fit_each(layers, rows, sample.targets, self._sample_groups, rng))
+            best = _best(self._fit_each(layers, data.take(sample.rows), rng))
             layers = {best: layers[best]}
-        fits = self._fit_each(layers, X, targets, groups, rng)
-        best = _best(fits)
+        fits = self._fit_each(layers, data, rng)
+        readout = fits[best := _best(fits)]
         self.screen_ = {str(setting): error for setting, error in screen.errors.items()}
-        self.path_ = _tuning_path(fits)
-        self._keep(best, layers[best], fits[best])
-        return fits[best], [scores for fit in fits.values() for scores in fit.trials.scores]
+        self._keep(best, layers[best], readout)
+        self.alpha_ = readout.trials.alpha * data.weight_unit
+        self.path_ = _tuning_path(fits, data.weight_unit)
+        rivals = [scores for fit in fits.values() for scores in fit.trials.scores]
+        truth, p_value = data.labels_of(readout.rows), partial(self._p_value, rng)
+        left_out = LeftOut(readout.rows, truth, readout.scores, p_value, rivals, readout.run_scores)
+        head = Project(readout.coef, offset=readout.intercept)
+        return Learned(Chain.of(self.features_._predictor.layer, head), self.n_components, left_out)
 
     def _fit_each(
-        self,
-        layers: dict[Setting, RandomFeatures],
-        X: Matrix,
-        targets: Array,
-        groups: Array | None,
-        rng: np.random.Generator,
+        self, layers: dict[Setting, RandomFeatures], data: FitData, rng: np.random.Generator
     ) -> dict[Setting, Readout]:
-        fits, tuner = {}, Tuner(self.alpha, is_classifier(self))
+        fits, alpha = {}, None if self.alpha == "auto" else self.alpha / data.weight_unit
         for setting, layer in layers.items():
-            progress(f"Fitting {len(targets):,} rows with {setting}")
-            fits[setting] = fit_readout(layer._layer, X, targets, groups, tuner, rng)
+            progress(f"Fitting {len(data):,} rows with {setting}")
+            fits[setting] = fit_readout(layer._predictor.layer, data, alpha, rng)
         return fits
 
     def _draw(
@@ -158,7 +146,7 @@ class Network(SupervisedModel):
         layer = RandomFeatures(
             self.n_components, **vars(setting), standardize=self._sample.standardized
         )
-        if hasattr(self, "feature_names_in_"):
+        if hasattr(self, "feature_names_in_") and len(self.feature_names_in_) == size[1]:
             layer.feature_names_in_ = self.feature_names_in_
         return layer._draw(self._sample.shape, size, rng)
 
@@ -166,19 +154,13 @@ class Network(SupervisedModel):
         self.activation_, self.scale_, self.power_ = vars(setting).values()
         self.features_, self.standardize_ = layer, layer.standardize
         self.coef_, self.intercept_ = readout.coef.T, readout.intercept
-        self.alpha_, self._curves = readout.trials.alpha, {}
+        self._curves = {}
 
     def _p_value(self, rng: np.random.Generator) -> float:
-        subset = sample_rows(len(self._sample.rows), _TESTED_ROWS, rng)
+        subset = sample_rows(len(self._sample.rows), TESTED_ROWS, rng)
         paths = (RidgePath.of_kernel(self._sample.kernel(s, subset)) for s in _TESTED_SETTINGS)
-        groups = None if self._sample_groups is None else self._sample_groups[subset]
-        return permutation_p_value(paths, self._sample.targets[subset], rng, groups)
-
-    def _scores(self, block: Matrix) -> Array:
-        return self.features_._layer(block) @ self.coef_.T + self.intercept_
-
-    def _scoring_width(self) -> int:
-        return self.coef_.shape[1]
+        truth = self._sample.truth.labels_of(subset)
+        return permutation_p_value(paths, truth.targets, rng, truth.groups)
 
     def _description(self) -> Description:
         return describe(self, self.learning_curve())
@@ -188,10 +170,10 @@ def _best(fits: dict[Setting, Readout]) -> Setting:
     return min(fits, key=lambda setting: fits[setting].trials.losses.min())
 
 
-def _tuning_path(fits: dict[Setting, Readout]) -> TuningPath:
+def _tuning_path(fits: dict[Setting, Readout], weight_unit: float) -> TuningPath:
     trials = [fit.trials for fit in fits.values()]
     return TuningPath(
         setting=np.repeat(list(map(str, fits)), [len(each.alphas) for each in trials]),
-        alpha=np.concatenate([each.alphas for each in trials]),
+        alpha=weight_unit * np.concatenate([each.alphas for each in trials]),
         loss=np.concatenate([each.losses for each in trials]),
     )

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rmtlearn._core.data.blocks import sample_rows, take_rows
+from rmtlearn._core.data.blocks import sample_rows
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.models.activations import ActivationLike, get_activation
 from rmtlearn._core.reporting.messages import progress
-from rmtlearn._core.typing import Array, Matrix
+from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._random_features.shape import SAMPLE_ROWS, ScaledRows, Shape
 from rmtlearn.theory.random_features import learning_curve
 
@@ -46,34 +47,25 @@ class Sample:
     """Some training rows, as coordinates on their principal axes, with their targets."""
 
     rows: Array
-    targets: Array
+    truth: FitData
     shape: Shape
     standardized: bool
     screened: Array  # places within `rows`
 
     @classmethod
-    def of(
-        cls, X: Matrix, targets: Array, standardize: bool | str, rng: np.random.Generator
-    ) -> "Sample":
+    def of(cls, data: FitData, standardize: bool | str, rng: np.random.Generator) -> "Sample":
         progress("Finding the directions in which the rows vary")
-        rows = sample_rows(X.shape[0], SAMPLE_ROWS, rng)
-        sample, screened = take_rows(X, rows), sample_rows(len(rows), _SCREENED_ROWS, rng)
+        rows = sample_rows(len(data), SAMPLE_ROWS, rng)
+        some, screened = data.take(rows), sample_rows(len(rows), _SCREENED_ROWS, rng)
         if standardize == "auto":
-            standardize = _standardizing_helps(sample[screened], targets[rows[screened]])
-        shape = Shape.of(ScaledRows.of(sample, standardize=bool(standardize)))
-        return cls(rows, targets[rows], shape, bool(standardize), screened)
+            standardize = _standardizing_helps(some.take(screened))
+        shape = Shape.of(_scaled(some, bool(standardize)))
+        return cls(rows, replace(some, X=None), shape, bool(standardize), screened)
 
     def kernel(self, setting: Setting, subset: Array | slice = slice(None)) -> Array:
         """The expected kernel of the rows. The neurons' bias adds 1 to every inner product."""
         rows = self.shape.coordinates[subset] * (setting.scale * self.shape.spreads(setting.power))
         return get_activation(setting.activation).gram(rows @ rows.T + 1)
-
-    def groups(self, groups: Array | None, subset: Array | slice = slice(None)) -> Array | None:
-        """The groups of the rows, numbered anew; None if they all fell in one."""
-        if groups is None:
-            return None
-        names, numbers = np.unique_inverse(groups[self.rows[subset]])
-        return numbers if len(names) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -106,7 +98,6 @@ class Screen:
 
 def screen_settings(
     sample: Sample,
-    groups: Array | None,
     width: int,
     activation: ActivationLike,
     scale: float | str,
@@ -114,12 +105,11 @@ def screen_settings(
 ) -> Screen:
     """Try activations and scales, then other powers for the leaders. "auto" marks what may vary."""
     progress("Ranking the settings by their predicted error")
-    targets, groups = sample.targets[sample.screened], sample.groups(groups, sample.screened)
-    screen = Screen({})
+    truth, screen = sample.truth.labels_of(sample.screened), Screen({})
 
     def add(setting: Setting) -> None:
         kernel = sample.kernel(setting, sample.screened)
-        curve = learning_curve(kernel, targets, widths=width, groups=groups)
+        curve = learning_curve(kernel, truth.targets, widths=width, groups=truth.groups)
         screen.row_errors[setting] = curve.row_errors[0]
 
     for name, first_scale in _first_round(activation, scale):
@@ -142,10 +132,14 @@ def _first_round(
     return [(name, s) for name in activations for s in _SCALES.get(str(name), _OTHER_SCALES)]
 
 
-def _standardizing_helps(rows: Matrix, targets: Array) -> bool:
+def _scaled(data: FitData, standardize: bool) -> ScaledRows:
+    return ScaledRows.of(data.X, standardize=standardize, least_spreads=data.least_spreads)
+
+
+def _standardizing_helps(data: FitData) -> bool:
     errors = []
     for standardize in (False, True):
-        inner = ScaledRows.of(rows, standardize=standardize).gram()
+        inner = _scaled(data, standardize).gram()
         kernel = get_activation("relu").gram(inner / (np.diag(inner).mean() or 1) + 1)
-        errors.append(learning_curve(kernel, targets, widths=np.inf).error[0])
+        errors.append(learning_curve(kernel, data.targets, widths=np.inf).error[0])
     return errors[1] < _STANDARDIZED_SHARE * errors[0]

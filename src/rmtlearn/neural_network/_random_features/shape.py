@@ -24,7 +24,9 @@ class ScaledRows:
     factors: Array
 
     @classmethod
-    def of(cls, sample: Matrix, *, standardize: bool) -> "ScaledRows":
+    def of(
+        cls, sample: Matrix, *, standardize: bool, least_spreads: Array | float = 0.0
+    ) -> "ScaledRows":
         """Give each column variance 1, or else all of them together. Constant columns become 0."""
         is_wide_sparse = sparse.issparse(sample) and sample.shape[1] > sample.shape[0]
         rows = sparse.csr_array(sample, dtype=float) if is_wide_sparse else dense(sample)
@@ -33,7 +35,8 @@ class ScaledRows:
         rows = rows / unit
         moments = column_moments(rows, diagonal=True)
         varies = moments.variance > 0
-        variances = moments.variance if standardize else moments.variance.sum()
+        floored = np.maximum(moments.variance, (least_spreads / unit) ** 2)
+        variances = floored if standardize else moments.variance.sum()
         factors = varies / np.sqrt(np.where(varies, variances, 1))
         if is_wide_sparse:
             rows = rows @ sparse.diags_array(factors)
@@ -51,16 +54,16 @@ class ScaledRows:
 class Shape:
     """The variance along each principal axis, and the sample's coordinates on them.
 
-    The axes themselves are `_basis` · `_mixing`. In wide data the basis is the sample, so that
+    The axes themselves are `basis` · `mixing`. In wide data the basis is the sample, so that
     sparse rows stay sparse.
     """
 
     mean: Array
     variances: Array
     coordinates: Array
-    _factors: Array
-    _basis: Matrix | None
-    _mixing: Array
+    factors: Array
+    basis: Matrix | None
+    mixing: Array
 
     @classmethod
     def of(cls, scaled: ScaledRows) -> "Shape":
@@ -83,7 +86,7 @@ class Shape:
 
     def to_columns(self, along_axes: Array) -> Array:
         """Turn weights on the axes, (rank, k), into weights on the columns of X, (p, k)."""
-        mixed = self._mixing @ along_axes
-        weights = mixed if self._basis is None else self._basis @ mixed
-        weights *= self._factors[:, None]
+        mixed = self.mixing @ along_axes
+        weights = mixed if self.basis is None else self.basis @ mixed
+        weights *= self.factors[:, None]
         return weights

@@ -1,6 +1,6 @@
 """The hidden layer as a scikit-learn transformer."""
 
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,12 +19,21 @@ from rmtlearn._core.data.validation import (
     check_positive,
 )
 from rmtlearn._core.models.activations import ActivationLike, get_activation
+from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.reporting.messages import caution, narrated, progress
 from rmtlearn._core.reporting.summary import Summary, count_of
 from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn.neural_network._random_features.layer import WEIGHT_LAWS, Layer, project
+from rmtlearn.neural_network._random_features.layer import WEIGHT_LAWS, Layer
 from rmtlearn.neural_network._random_features.shape import SAMPLE_ROWS, ScaledRows, Shape
 from rmtlearn.theory.random_features import expected_kernel
+
+
+@dataclass(frozen=True)
+class DrawnLayer:
+    """The layer, and the axes along which its weights were drawn, if they follow the data."""
+
+    layer: Layer
+    shape: Shape | None
 
 
 class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -126,7 +135,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def transform(self, X: Matrix) -> Matrix:
         """Return the features, of shape (n_samples, n_components)."""
         X = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
-        return map_rows(self._layer, X, width=self._layer.width)
+        return map_rows(self._predictor.layer, X, width=self._predictor.layer.width)
 
     def kernel(self, X: Matrix, Z: Matrix | None = None) -> Array:
         """Return the inner products of the features of X and Z (by default X) at infinite width.
@@ -143,20 +152,24 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         name = get_activation(self.activation).name
         verdict = (
             f"Each row of {count_of(self.n_features_in_, 'column')} becomes "
-            f"{count_of(self._layer.width, 'random feature')}, with the {name} activation."
+            f"{count_of(self._n_features_out, 'random feature')}, with the {name} activation."
         )
         law = "The weights are independent, and take no account of the data."
-        if self._shape is not None:
-            directions = count_of(len(self._shape.variances), "direction")
+        if self._predictor.shape is not None:
+            directions = count_of(len(self._predictor.shape.variances), "direction")
             law = f"The weights lie along the {directions} in which the rows vary."
         facts = {"n_samples": self._n_samples, "n_features": self.n_features_in_}
-        settings = {"n_components": self._layer.width, "activation": name}
+        settings = {"n_components": self._predictor.layer.width, "activation": name}
         return Summary(verdict, [law], self._cautions, facts | settings)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._predictor.layer.width
 
     def _check_settings(self) -> None:
         check_count("n_components", self.n_components)
@@ -185,14 +198,15 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             self.mean_ = shape.mean
             self.weights_ = shape.to_columns(spreads[:, None] * draw(rng, (len(spreads), width)))
         self.offsets_ = self.bias * rng.standard_normal(width) + activation.phases(width, rng)
-        self._layer = Layer(self.mean_, self.weights_, self.offsets_, activation.function)
-        self._shape, self._n_features_out, self._cautions = shape, width, ()
+        layer = Layer(Project(self.weights_, self.mean_, self.offsets_), self.activation)
+        self._predictor = DrawnLayer(layer, shape and replace(shape, coordinates=np.empty(0)))
+        self._cautions = ()
         return self
 
     def _stretched(self, X: Matrix) -> Array:
         """Rows on which standard normal weights act as the layer's weights do on X."""
         X = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
-        if self._shape is None:
+        if (shape := self._predictor.shape) is None:
             return self.scale * dense(gather(X))
-        axes = self._shape.to_columns(np.diag(self.scale * self._shape.spreads(self.power or 0)))
-        return gather(map_rows(partial(project, mean=self.mean_, weights=axes), X))
+        axes = shape.to_columns(np.diag(self.scale * shape.spreads(self.power or 0)))
+        return gather(map_rows(Project(axes, self.mean_), X))

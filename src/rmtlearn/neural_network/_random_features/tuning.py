@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmtlearn._core.assess.calibration import Calibration
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.typing import Array
 
 # In units of the trace of the features' scatter: from interpolation to little but the mean.
@@ -32,22 +33,19 @@ class Trials:
         return float(self.alphas[self.best])
 
 
-@dataclass(frozen=True)
-class Tuner:
-    """`alpha` is a ridge or "auto"; `classes` says whether the targets are one-hot labels."""
+def ridges(alpha: float | None, trace: float) -> Array:
+    """The user's ridge, or else all those worth trying."""
+    # The features have norms near 1, so a smaller trace than this is rounding error.
+    return max(trace, 1e-8) * _RIDGES if alpha is None else np.array([alpha])
 
-    alpha: float | str
-    classes: bool
 
-    def ridges(self, trace: float) -> Array:
-        # The features have norms near 1, so a smaller trace than this is rounding error.
-        return max(trace, 1e-8) * _RIDGES if self.alpha == "auto" else np.array([float(self.alpha)])
-
-    def judge(self, alphas: Array, scores: Sequence[Array], targets: Array) -> Trials:
-        trials = Trials(alphas, np.array([np.square(s - targets).mean() for s in scores]), scores)
-        if not self.classes:
-            return trials
-        near = slice(max(trials.best - _BELOW, 0), trials.best + _ABOVE + 1)
-        labels = targets.argmax(axis=1)
-        losses = np.array([Calibration.of(rival, labels).loss for rival in scores[near]])
-        return Trials(alphas[near], losses, scores[near])
+def judge(alphas: Array, scores: Sequence[Array], truth: FitData) -> Trials:
+    """By squared error, and for classes then by cross-entropy."""
+    errors = [np.square(rival - truth.targets).mean(axis=1) for rival in scores]
+    trials = Trials(alphas, np.average(errors, axis=1, weights=truth.weights), scores)
+    if not truth.is_classes:
+        return trials
+    near = slice(max(trials.best - _BELOW, 0), trials.best + _ABOVE + 1)
+    labels = truth.targets.argmax(axis=1)
+    losses = [Calibration.of(rival, labels, truth.weights).loss for rival in scores[near]]
+    return Trials(alphas[near], np.array(losses), scores[near])

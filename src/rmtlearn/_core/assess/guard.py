@@ -1,0 +1,217 @@
+"""Notice new rows that are unlike the fitted ones, for which the predicted error does not hold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from rmtlearn._core.data.blocks import dense, map_rows
+from rmtlearn._core.data.frames import UNSEEN, Category
+from rmtlearn._core.prepare.encode import Encode, has_gaps
+from rmtlearn._core.reporting.messages import caution
+from rmtlearn._core.reporting.summary import count_of, list_of
+from rmtlearn._core.sizes import TESTED_ROWS
+from rmtlearn._core.typing import Array, Matrix
+
+UNLIKE = "The new rows are unlike the fitted ones."
+
+# The names of all columns, which are built only if one must be told.
+_Names = Callable[[], Array]
+
+# A batch is examined in this many rows drawn at random, and as many that look extreme.
+_EXAMINED_ROWS = 32
+# Sparse rows are watched in their fullest columns.
+_MAX_SPARSE_COLUMNS = 2000
+# The chance that a batch like the fitted rows has any column called out of range.
+_SIGNIFICANCE = 0.002
+# A row is far out if it lies this many ranges outside, and this many times as far as fitted rows.
+_FAR, _FARTHER = 8, 6
+# A batch has shifted if its median column moved by a standard deviation and these standard errors.
+_SHIFT_ERRORS = 4
+# A column has collapsed if this many rows span less than this share of its interquartile range.
+_COLLAPSE_ROWS, _COLLAPSE_SHARE = 20, 0.02
+# So many rows with a new level may be a newcomer, and not another spelling of the column.
+_FEW_ROWS = 5
+# A prediction is wild this many ranges beyond the fitted targets.
+_WILD_RANGES = 2
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """Where the fitted rows lay in each of `columns`.
+
+    `unit` is a column's range, or the median range if the column is mostly one value. `far` is the
+    distance outside the ranges, in those units, from which a row is far out. A product with `probe`
+    is a random projection of a row in the same units, which ranks rows by how extreme they are.
+    """
+
+    columns: Array
+    n_rows: int
+    far: float
+    probe: Array
+    mean: Array
+    spread: Array
+    low: Array
+    high: Array
+    quartile_range: Array
+    unit: Array
+
+    @classmethod
+    def of(cls, encode: Encode, sample: Matrix) -> "Envelope":
+        """From some of the user's rows. Categories and constant columns are not watched."""
+        rng, width, columns = np.random.default_rng(0), sample.shape[1], encode.numeric
+        sample = sample[rng.permutation(sample.shape[0])[:TESTED_ROWS]]
+        sample = encode.fill(sample) if has_gaps(sample) else sample
+        if sparse.issparse(sample):
+            filled = np.bincount(sample.indices, minlength=width)[columns]
+            columns = np.sort(columns[np.argsort(-filled, kind="stable")[:_MAX_SPARSE_COLUMNS]])
+        rows = dense(sample if len(columns) == width else sample[:, columns])
+        held, rest = np.split(rows, [max(len(rows) // 4, 1)])
+        inner = rest.min(axis=0), rest.max(axis=0)
+        low, high = np.minimum(inner[0], held.min(axis=0)), np.maximum(inner[1], held.max(axis=0))
+        some = np.sort(rows[:_EXAMINED_ROWS].T)
+        quartile_range = some[:, -1 - some.shape[1] // 4] - some[:, some.shape[1] // 4]
+        varies, ranges = high > low, np.where(high > low, high - low, 1)
+        typical = np.median(ranges[varies]) if varies.any() else 1
+        unit = np.where(quartile_range > 0, ranges, np.maximum(ranges, typical))
+        inner_unit = np.where(quartile_range > 0, inner[1] - inner[0], unit)
+        usual = _outside(held, *inner) / np.where(inner_unit > 0, inner_unit, unit)
+        far = max(_FAR, _FARTHER * np.sqrt(np.vecdot(usual, usual).max()))
+        mean = rows.mean(axis=0)
+        scaled = (rows - mean) / ranges  # squares of these cannot overflow
+        spread = ranges * np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(rows))
+        probe = np.zeros(width)
+        probe[columns] = varies * rng.choice([-1, 1], len(columns)) / unit
+        kept = np.array([mean, spread, low, high, quartile_range, unit])[:, varies]
+        return cls(columns[varies], len(rows), float(far), probe, *kept)
+
+    def findings(self, X: Matrix, names: _Names, given: Matrix) -> list[str]:
+        """What sets the rows of X apart, in words. `given` is X as the user had it."""
+        n = X.shape[0]
+        if not len(self.columns):
+            return []
+        drawn = extreme = np.arange(n)
+        if n > 2 * _EXAMINED_ROWS:
+            drawn = np.random.default_rng(0).choice(n, _EXAMINED_ROWS, replace=False)
+            extreme = np.argpartition(-self._oddness(X), _EXAMINED_ROWS)[:_EXAMINED_ROWS]
+        rows = self._watched(X, drawn)
+        low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
+        if whole := self._of_batch(rows, low, high, names):
+            return whole
+        if extreme is not drawn:
+            rows = self._watched(X, extreme)
+            low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
+        worst = np.fmax(np.maximum(self.low - low, high - self.high), 0) / self.unit
+        if worst @ worst < self.far**2:
+            return []
+        outside = _outside(rows, self.low, self.high) / self.unit
+        far = np.flatnonzero(np.vecdot(outside, outside) > self.far**2)
+        if not len(far):
+            return []
+        column = names()[self.columns[outside[far].max(axis=0).argmax()]]
+        subject = _named_rows(np.sort(extreme[far]), given)
+        return [f"{subject} values far outside the fitted range, most of all in {column!r}."]
+
+    def _of_batch(self, rows: Array, low: Array, high: Array, names: _Names) -> list[str]:
+        found, ranges = [], self.high - self.low
+        far_low, far_high = self.low - ranges, self.high + ranges
+        suspects = np.flatnonzero((low < far_low) | (high > far_high))
+        if len(suspects):
+            counts = np.sum(
+                _outside(rows[:, suspects], far_low[suspects], far_high[suspects]) > 0, 0
+            )
+            if len(beyond := suspects[counts >= self._too_many_outside(len(rows))]):
+                found.append(f"{self._named(beyond, names)} values far outside the fitted range.")
+        if len(rows) >= _COLLAPSE_ROWS:
+            narrow = np.flatnonzero(
+                (high > low) & (high - low < _COLLAPSE_SHARE * self.quartile_range)
+            )
+            narrow = narrow[np.isfinite(rows[:, narrow]).sum(axis=0) >= _COLLAPSE_ROWS]
+            if len(narrow):
+                found.append(f"{self._named(narrow, names)} a far smaller spread than in the fit.")
+        moves = np.abs(rows.mean(axis=0) - self.mean) / self.spread
+        if np.isnan(moves).any():
+            moves = np.abs(np.nansum(rows - self.mean, axis=0)) / len(rows) / self.spread
+        least = max(1, _SHIFT_ERRORS * np.sqrt(1 / len(rows) + 1 / self.n_rows))
+        if not found and 2 * len(moved := np.flatnonzero(moves > least)) > len(moves):
+            shift = f"shifted, by about {np.median(moves[moved]):.1f} standard deviations."
+            found.append(f"{self._named(moved[np.argsort(-moves[moved])], names)} {shift}")
+        return found
+
+    def _too_many_outside(self, n_new: int) -> int:
+        """If all rows are alike, every order of them is as likely: this holds for any law."""
+        left = n_new - np.arange(n_new)
+        chances = 2 * len(self.columns) * np.cumprod(left / (self.n_rows + left))
+        return 1 + int(np.sum(chances > _SIGNIFICANCE))
+
+    def _oddness(self, X: Matrix) -> Array:
+        projections = map_rows(lambda block: block @ self.probe, X)
+        if len(gaps := np.flatnonzero(np.isnan(projections))):
+            projections[gaps] = map_rows(self._probe_around_gaps, X[gaps])
+        return np.abs(projections - self.mean @ self.probe[self.columns])
+
+    def _probe_around_gaps(self, block: Matrix) -> Array:
+        rows = dense(block[:, self.columns])
+        return np.where(np.isnan(rows), self.mean, rows) @ self.probe[self.columns]
+
+    def _watched(self, X: Matrix, rows: Array) -> Array:
+        X = X if len(rows) == X.shape[0] else X[rows]
+        return dense(X if len(self.columns) == X.shape[1] else X[:, self.columns])
+
+    def _named(self, places: Array, names: _Names) -> str:
+        return _subject("Column", names()[self.columns[places]])
+
+
+def unseen_levels(X: Array, categories: Sequence[Category], names: _Names) -> list[str]:
+    """Name the categories that are mostly of levels which the fit never saw."""
+    renamed = [
+        one.column
+        for one in categories
+        if np.sum(X[:, one.column] == UNSEEN) > max((one.rare_share + 0.5) * len(X), _FEW_ROWS)
+    ]
+    return [f"{_subject('Column', names()[renamed])} mostly new levels."] if renamed else []
+
+
+def wild_predictions(values: Array, target_range: Array, given: Matrix) -> list[str]:
+    """Name the rows predicted far beyond any target, as when columns stop moving together."""
+    low, high = target_range
+    margin = _WILD_RANGES * (high - low) + 1e-6 * np.abs(high)
+    wild = np.flatnonzero(
+        _outside(values.reshape(len(values), -1), low - margin, high + margin).any(1)
+    )
+    return [f"{_named_rows(wild, given)} predictions far beyond any target."] if len(wild) else []
+
+
+def caution_unlike(findings: Sequence[str]) -> None:
+    """Warn once for all the findings, if there are any."""
+    if findings:
+        caution(
+            f"{UNLIKE} {' '.join(findings)} The predicted error, probabilities and intervals do "
+            "not hold for such rows. Check their units, logarithms and batch."
+        )
+
+
+def caution_absent(names: Array, share: float) -> None:
+    """Warn that columns are absent from the new rows; refuse if they carry most of the weight."""
+    lack = f"The new rows lack {count_of(len(names), 'column')} ({list_of(names)})"
+    if share > 0.5:
+        raise ValueError(
+            f"{lack}, with {share:.0%} of the model's weight. Add them, or fit without them."
+        )
+    caution(
+        f"{lack}, with {share:.0%} of the model's weight. Their cells count as missing, so expect "
+        "more than the predicted error."
+    )
+
+
+def _named_rows(rows: Array, given: Matrix) -> str:
+    return _subject("Row", given.index[rows] if hasattr(given, "iloc") else rows)
+
+
+def _subject(noun: str, names: Array) -> str:
+    return f"{noun} {list_of(names)} has" if len(names) == 1 else f"{noun}s {list_of(names)} have"
+
+
+def _outside(rows: Array, low: Array, high: Array) -> Array:
+    return np.fmax(np.maximum(low - rows, rows - high), 0)
