@@ -26,6 +26,7 @@ _TRUTH = {
     for case in (str.lower, str.upper, str.title)
 }
 _CURRENCY = "[$€£¥]"
+_OPENINGS = pa.array(list("0123456789+-−.,$€£¥iI"), pa.large_string())
 _SPACE = "[ \u00a0\u202f'’]"
 
 
@@ -71,21 +72,20 @@ def parse_cells(
     `likely` marks the cells expected to be plain numbers. It saves time and changes no result.
     """
     values = np.full(len(cells), np.nan)
-    absent = _to_numpy(pc.is_in(cells, pa.array([*_MISSING, *na_values], cells.type)))
-    doubtful = ~absent
     if likely is not None:
+        likely = likely & _ends_in_digit(cells)
         with contextlib.suppress(pa.ArrowInvalid):
-            values[likely & doubtful] = _plain_numbers(cells.filter(likely & doubtful), decimal)
-            doubtful &= np.isnan(values)
-    if doubtful.any():
-        values[doubtful] = _any_numbers(cells.filter(doubtful), decimal)
-    kinds = np.where(np.isnan(values), np.uint8(WORD), np.uint8(NUMBER))
-    for code in missing_codes(na_values):
-        absent = absent | (values == code)
-    if absent.any():
-        values[absent] = np.nan
-        kinds[absent] = MISSING
-        kinds[_to_numpy(pc.binary_length(cells)) == 0] = EMPTY
+            values[likely] = _plain_numbers(cells.filter(likely), decimal)
+    kinds = np.full(len(cells), NUMBER, np.uint8)
+    places = np.flatnonzero(np.isnan(values))
+    rest = cells.take(places)
+    values[places] = _any_numbers(rest, decimal)
+    kinds[places[np.isnan(values[places])]] = WORD
+    absent = places[_to_numpy(pc.is_in(rest, pa.array([*_MISSING, *na_values], cells.type)))]
+    if codes := missing_codes(na_values):
+        absent = np.r_[absent, np.flatnonzero(np.isin(values, codes))]
+    values[absent], kinds[absent] = np.nan, MISSING
+    kinds[places[_to_numpy(pc.binary_length(rest)) == 0]] = EMPTY
     return values, kinds
 
 
@@ -98,7 +98,11 @@ def parse_text(text: Array, decimal: str, na_values: Sequence[str] = ()) -> tupl
 def missing_codes(na_values: Sequence[str]) -> list[float]:
     """The spellings of a missing value that are numbers, such as -999."""
     plain = (value.replace(",", ".") for value in na_values)
-    return [float(value) for value in plain if re.fullmatch(r"[+-]?(\d*\.?\d+|(?i:inf))", value)]
+    return [
+        float(value)
+        for value in plain
+        if re.fullmatch(r"[+-]?(?i:\d*\.?\d+(e[+-]?\d+)?|inf)", value)
+    ]
 
 
 def _plain_numbers(cells: pa.Array, decimal: str) -> Array:
@@ -112,12 +116,25 @@ def _plain_numbers(cells: pa.Array, decimal: str) -> Array:
 def _any_numbers(cells: pa.Array, decimal: str) -> Array:
     truth = pc.index_in(cells, pa.array(list(_TRUTH), cells.type))
     values = np.array(_to_numpy(pa.array(list(_TRUTH.values())).take(truth)))
-    numeric = _matches(cells, number_pattern(decimal))
+    numeric = _to_numpy(pc.is_in(pc.utf8_slice_codeunits(cells, 0, 1), _OPENINGS))
+    if not numeric.any():
+        return values
+    numeric[numeric] = _matches(cells.filter(numeric), number_pattern(decimal))
     digits = cells.filter(numeric)
     ornaments = f"{_CURRENCY}|{_SPACE}|[{',' if decimal == '.' else '.'}]"
     digits = pc.replace_substring(pc.replace_substring_regex(digits, ornaments, ""), "−", "-")
     values[numeric] = _plain_numbers(digits, decimal)
     return values
+
+
+def _ends_in_digit(cells: pa.Array) -> Array:
+    """Read from the array's buffers, at a tenth of the cost of any string function."""
+    _, offsets, contents = cells.buffers()
+    if not contents:
+        return np.zeros(len(cells), bool)
+    ends = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
+    last = np.frombuffer(contents, np.uint8).take(ends[1:] - 1, mode="clip")
+    return (last >= ord("0")) & (last <= ord("9")) & (ends[1:] > ends[:-1])
 
 
 def _holds(cells: pa.Array, character: bytes) -> bool:

@@ -59,8 +59,9 @@ def _parts(text: str) -> Iterator[str]:
 
 
 def _split_plain(part: str, separator: str) -> Block | None:
-    """Split with Arrow, which is several times faster; None if a quote hides a separator."""
-    lines = pc.split_pattern(pa.array([part], pa.large_string()), "\n").flatten()
+    """Split with Arrow, which is several times faster; None unless quotes only wrap cells."""
+    text = _with_quoted_separators_hidden(part, separator) if '"' in part else part
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
     if separator == " ":
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     else:
@@ -69,13 +70,22 @@ def _split_plain(part: str, separator: str) -> Block | None:
     if not part.isascii() or any(blank in part for blank in " \t" if blank != separator):
         cells = pc.utf8_trim_whitespace(cells)
     if '"' in part:
-        bare = pc.ascii_trim(cells, '"')
-        wrapped = pc.and_(pc.starts_with(cells, '"'), pc.ends_with(cells, '"'))
-        wrapped = pc.and_(wrapped, pc.greater(pc.binary_length(cells), 1))
+        opened = cells.filter(pc.starts_with(cells, '"'))
+        wrapped = pc.and_(pc.ends_with(opened, '"'), pc.greater(pc.binary_length(opened), 1))
         if 2 * wrapped.true_count != part.count('"'):
             return None
-        cells = pc.utf8_trim_whitespace(bare)
+        if "\0" in text:
+            cells = pc.replace_substring(cells, "\0", separator)
+        cells = pc.ascii_trim(cells, '" \t')
     return Block(cells, _sizes(rows), np.arange(len(rows)))
+
+
+def _with_quoted_separators_hidden(part: str, separator: str) -> str:
+    if not separator.isascii():
+        return part
+    data = np.frombuffer(bytearray(part, "utf-8"), np.uint8)
+    data[np.logical_xor.accumulate(data == ord('"')) & (data == ord(separator))] = 0
+    return data.tobytes().decode()
 
 
 def _split_quoted(part: str, separator: str, name: str, first_line: int) -> Block:
@@ -85,6 +95,7 @@ def _split_quoted(part: str, separator: str, name: str, first_line: int) -> Bloc
         part = re.sub(
             rf'(?m)(?<=[^\s"{re.escape(separator)}]") +(?={re.escape(separator)}|$)', "", part
         )
+    csv.field_size_limit(max(csv.field_size_limit(), len(part)))
     lines = (line + "\n" for line in part.split("\n"))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows, starts = [], [0]
