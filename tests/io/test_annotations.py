@@ -50,11 +50,11 @@ def test_text_columns_of_parquet_keep_their_place(read):
 
 
 def test_a_table_of_text_alone(read):
-    text = "cap,smell,y\nflat,no smell,e\nbell,foul,p\nflat,foul,p\n"
+    text = "cap,smell,y\nflat,no 1 smell,e\nbell,foul,p\nflat,foul,p\n"
     table = read(text, target="y", categories=True)
     assert table.X.to_dict("list") == {
         "cap": ["flat", "bell", "flat"],
-        "smell": ["no smell", "foul", "foul"],
+        "smell": ["no 1 smell", "foul", "foul"],
     }
     assert len(read(text.partition("\n")[2], target="2", categories=True).X) == 3
 
@@ -66,9 +66,9 @@ def test_a_stray_word_among_measurements_is_no_category(read):
 
 def test_absent_columns_may_be_missing(read):
     training = read(MIXED, target="y", categories=True, missing="keep")
-    with pytest.warns(TrustWarning, match="lacks 2 of the 4 columns"):
-        X = read("fare,port\n1,S\n", like=training, missing="keep", allow_absent=True).X
-    assert X.isna().to_numpy().tolist() == [[False, True, True, False]]
+    table = read("fare,port\n1,S\n", like=training, missing="keep", allow_absent=True)
+    assert table.X.isna().to_numpy().tolist() == [[False, True, True, False]]
+    assert set(table.absent_columns) == {"age", "rooms"}
     with pytest.raises(ValueError, match="lacks columns"):
         read("other\n1\n", like=training, missing="keep", allow_absent=True)
 

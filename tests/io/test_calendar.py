@@ -27,13 +27,16 @@ def timeline(dates, values=None, spelling="%Y-%m-%d"):
         ("QE", "quarterly"),
         ("YS", "yearly"),
         ("YE", "yearly"),
+        ("4YS", "4 years apart"),
         ("h", "hourly"),
         ("15min", "15 minutes apart"),
     ],
 )
 @pytest.mark.parametrize("length", [48, 50])
 def test_dates_are_continued(frequency, name, length):
-    dates = pd.date_range("2001-01-15", periods=length + 14, freq=frequency)
+    dates = pd.date_range(
+        "1901-01-15" if frequency == "4YS" else "2001-01-15", periods=length + 14, freq=frequency
+    )
     found = timeline(dates[:length])
     assert list(found.following(14)) == list(dates[length:])
     assert found.notes == (f"The dates are {name}.",)

@@ -91,6 +91,7 @@ def test_wide_tables(read, index, header, whole):
         *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%y"),
         *("%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%d%b%Y", "%Y%m%d", "%Y-%m-%dT%H:%M:%SZ"),
         *("%Y-%m-%d %H:%M:%S-05:00", "%m/%d/%Y %I:%M %p", "%d/%m/%Y %H:%M", "%a, %d %b %Y"),
+        *("%d %b %Y %H:%M EST", "%Y-%m-%d %H:%M:%S CEST", "%m/%d/%Y %I:%M %p PST"),
     ],
 )
 def test_spellings_of_dates(read, form):

@@ -184,7 +184,7 @@ def test_h5ad(tmp_path, form):
 
 
 def test_a_missing_extra_names_its_install_command(read, tmp_path, monkeypatch):
-    for module in ("anndata.io", "zarr"):
+    for module in ("h5py", "zarr"):
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ModuleNotFoundError, match=r'pip install "rmtlearn\[anndata\]"'):
         read(b"\x89HDF\r\n\x1a\n")

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from rmtlearn import TrustWarning
 from rmtlearn.io._tables.cells import split
 
 CLEAN = "id,x,y,z\na,1.5,-2,1234.5\nb,0.25,3,7\nc,4,5,6.5\n"
@@ -38,6 +39,9 @@ FORMS = {
     "Excel's separator line": "sep=;\n" + EUROPEAN,
     "a footnote": CLEAN + "\nCopyright 2021, all rights reserved\n",
     "units": CLEAN.replace("z\n", "z\n,kg,m,m\n"),
+    "units with dashes": CLEAN.replace("z\n", "z\n-,kg,-,-\n"),
+    "units that are all dashes": CLEAN.replace("z\n", "z\n,-,-,--\n"),
+    "units in brackets, under a word": CLEAN.replace("z\n", "z\nunit,[-],[kg],[-]\n"),
     "group names above": ",size,size,cost\n" + CLEAN,
     "pandas' line for the index": CLEAN.replace("id,x,y,z", ",x,y,z\nname,,,"),
     "totals": CLEAN + "Total,5.75,6,1248\n",
@@ -63,6 +67,17 @@ def test_blocks_are_not_cut_inside_quotes(read, monkeypatch):
     assert read(text).X.tolist() == X
     with pytest.raises(ValueError, match=r"row 3 \(line 5\), column 'y'"):
         read(text.replace(",5,", ",five,"))
+
+
+def test_a_separator_in_quotes_is_part_of_the_cell(read):
+    table = read(CLEAN.replace("b,", '" b, jr. ",').replace("c,", '"c,",'))
+    assert (table.ids.tolist(), table.X.tolist()) == (["a", "b, jr.", "c,"], X)
+    assert read(CLEAN.replace("a,", '5",').replace("c,", '6",')).X.tolist() == X
+
+
+def test_a_first_row_of_words_that_are_no_known_units_brings_a_caution(read):
+    with pytest.warns(TrustWarning, match="line 2 .* skipped as part of the header"):
+        assert read("x,y\nlost,spilled\n1,5\n7,2\n3,3\n").X.shape == (3, 2)
 
 
 def test_every_digit_is_kept(read):
@@ -177,7 +192,7 @@ def test_stacked_tables_are_never_merged(read, second):
 
 
 @pytest.mark.parametrize("row", range(3))
-@pytest.mark.parametrize("cells", ["NA,NA,NA", ",,", ",2,"])
+@pytest.mark.parametrize("cells", ["NA,NA,NA", ",,", ",2,", "-,-,-"])
 def test_a_row_of_missing_cells_is_still_a_row(read, row, cells):
     lines = CLEAN.splitlines()
     lines[row + 1] = f"{'abc'[row]},{cells}"
@@ -197,6 +212,9 @@ def test_a_row_of_missing_cells_is_still_a_row(read, row, cells):
         ("a,b,c\n1,2\n3,4\n", "line 1 has 3 cells"),
         (CLEAN.replace("b,", '"b,'), "quote on line 3"),
         (CLEAN.replace("0.25", "about 3"), r"'about 3' .* row 2 \(line 3\), column 'x'"),
+        (CLEAN.replace("1.5,-2,1234.5", "n.d.,n.d.,n.d."), r"'n\.d\.' .* \(line 2\)"),
+        (CLEAN.replace("1.5,-2,1234.5", "lost,lost,spilled"), r"'lost' .* \(line 2\)"),
+        ("x,y\n<LOD,<LOD\n1,5\n7,2\n3,3\n", r"'<LOD' .* \(line 2\)"),
         (CLEAN.replace("0.25", "#DIV/0!"), "'#DIV/0!'"),
         ("oops,2.5,1.5\n3.5,4.5,1.5\n5.5,1.5,2.5\n", r"'oops' .* \(line 1\)"),
         ("x,y\n1,12%\n2,15%\n", "'12%'"),

@@ -53,8 +53,8 @@ class TableFile:
     file: Annotated[
         Path,
         Argument(
-            help="A table with one sample a row: text, xlsx, Parquet, npy, npz, Zarr, GCT, "
-            "Matrix Market or h5ad; - for standard input.",
+            help="A table with one sample a row: text, xlsx, Parquet, JSON lines, npy, npz, Zarr, "
+            "ARFF, LIBSVM, GCT, GEO, Matrix Market, 10x or h5ad; - for standard input.",
             show_default=False,
         ),
     ]
@@ -93,9 +93,15 @@ class TableFile:
     na_values: Annotated[
         list[str] | None, _use("--na", "TEXT", "Another spelling of a missing value, such as -999.")
     ] = None
+    pivot: Annotated[
+        str | None,
+        _form(
+            "--pivot", "ROW,COLUMN,VALUE", "The columns of a long table, or no to leave it long."
+        ),
+    ] = None
     sheet: Annotated[
         str | None,
-        _form("--sheet", "NAME", "The sheet of a workbook, array of an npz or layer of an h5ad."),
+        _form("--sheet", "NAME", "The sheet of a workbook, array of an npz or matrix of an h5ad."),
     ] = None
     table: Annotated[
         int | None, _form("--table", "NUMBER", "Which of several stacked tables.", min=1)

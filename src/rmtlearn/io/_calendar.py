@@ -110,10 +110,11 @@ def in_time_order(values: Array, dates: pd.DatetimeIndex | None, texts: Array) -
 def _rhythm(dates: pd.DatetimeIndex) -> Rhythm:
     gaps = pd.Series(dates[1:] - dates[:-1])
     usual = gaps.mode()[0]
-    if usual >= _SHORTEST_MONTH and np.mean(gaps == usual) < _FIXED_GAP_SHARE:
+    keeps_its_day = dates.day.nunique() == 1 or (dates.day == dates.days_in_month).all()
+    if usual >= _SHORTEST_MONTH and (keeps_its_day or np.mean(gaps == usual) < _FIXED_GAP_SHARE):
         return _monthly(dates)
     for step in (pd.offsets.SemiMonthBegin(), pd.offsets.SemiMonthEnd()):
-        if usual > 7 * _DAY and all(map(step.is_on_offset, dates)):
+        if 7 * _DAY < usual < _SHORTEST_MONTH and all(map(step.is_on_offset, dates)):
             return Rhythm(
                 "twice a month", step, pd.date_range(*dates[[0, -1]], freq=step).get_indexer(dates)
             )
@@ -139,7 +140,9 @@ def _monthly(dates: pd.DatetimeIndex) -> Rhythm:
     shares = {kind: np.mean(list(map(kind().is_on_offset, dates))) for kind in _MONTH_ANCHORS}
     anchor = max(shares, key=shares.__getitem__)
     step = anchor(size) if shares[anchor] > _ON_ANCHOR_SHARE else pd.DateOffset(months=size)
-    name = _MONTHLY_NAMES.get(size, f"{size} months apart")
+    name = _MONTHLY_NAMES.get(
+        size, f"{size} months apart" if size % 12 else f"{size // 12} years apart"
+    )
     return Rhythm(name, step, np.round((months - months[0]) / size).astype(int))
 
 

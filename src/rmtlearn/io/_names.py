@@ -18,6 +18,11 @@ _LABEL_NAME = re.compile(
     r"|genes?|probes?|symbol|ticker|level_0)",
     re.IGNORECASE,
 )
+_TOTAL_NAME = re.compile(
+    r"(grand |row |column )?totals?( g[ée]n[ée]ral| result)?:?|sum(me)?|all|mean|average|moyenne"
+    r"|gesamt(ergebnis)?",
+    re.IGNORECASE,
+)
 _NO_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1|#")
 
 
@@ -29,6 +34,11 @@ def is_id_name(name: str) -> bool:
 def is_label_name(name: str) -> bool:
     """Whether a column of this name is likely to label the rows."""
     return is_id_name(name) or bool(_LABEL_NAME.fullmatch(name))
+
+
+def is_total_name(name: str) -> bool:
+    """Whether a row or column of this name may sum up the others. Total is also a company."""
+    return bool(_TOTAL_NAME.fullmatch(name))
 
 
 def is_unnamed(name: str) -> bool:

@@ -20,11 +20,9 @@ _MISSING = sorted(
     {case(word) for word in _MISSING_WORDS for case in (str.lower, str.upper, str.title)}
     | {"", "NaN", "NaT"}
 )
-_TRUTH = {
-    case(word): float(word == "true")
-    for word in ("false", "true")
-    for case in (str.lower, str.upper, str.title)
-}
+_TRUTH = pa.array(["false", "true", "FALSE", "TRUE", "False", "True"], pa.large_string())
+# Totals are often rounded for display.
+_TOTAL_TOLERANCE = 0.01
 _CURRENCY = "[$€£¥]"
 _OPENINGS = pa.array(list("0123456789+-−.,$€£¥iI"), pa.large_string())
 _SPACE = "[ \u00a0\u202f'’]"
@@ -105,17 +103,33 @@ def missing_codes(na_values: Sequence[str]) -> list[float]:
     ]
 
 
+def is_total(totals: Array, parts: Array) -> bool:
+    """Whether most of `totals` are the sums of the columns of `parts`, or most are their means."""
+    given = ~np.isnan(totals)
+    with np.errstate(all="ignore"):
+        sums = np.nansum(parts[:, given], axis=0)
+        means = sums / (~np.isnan(parts[:, given])).sum(axis=0)
+        close = np.isclose([sums, means], totals[given], _TOTAL_TOLERANCE, _TOTAL_TOLERANCE)
+    return bool(2 * close.sum(axis=1).max() > given.sum())
+
+
+def swapped(cells: pa.Array, old: str, new: str) -> pa.Array:
+    """Replace one ASCII character by another, in one pass over the bytes of all the cells."""
+    *layout, contents = cells.buffers()
+    data = pa.py_buffer(bytes(contents or b"").replace(old.encode(), new.encode()))
+    return pa.Array.from_buffers(cells.type, len(cells), [*layout, data], offset=cells.offset)
+
+
 def _plain_numbers(cells: pa.Array, decimal: str) -> Array:
     if decimal == ",":
         if _holds(cells, b"."):
             raise pa.ArrowInvalid("a point among decimal commas")
-        cells = pc.replace_substring(cells, ",", ".")
+        cells = swapped(cells, ",", ".")
     return _to_numpy(cells.cast(pa.float64()))
 
 
 def _any_numbers(cells: pa.Array, decimal: str) -> Array:
-    truth = pc.index_in(cells, pa.array(list(_TRUTH), cells.type))
-    values = np.array(_to_numpy(pa.array(list(_TRUTH.values())).take(truth)))
+    values = _to_numpy(pc.index_in(cells, _TRUTH)) % 2.0
     numeric = _to_numpy(pc.is_in(pc.utf8_slice_codeunits(cells, 0, 1), _OPENINGS))
     if not numeric.any():
         return values

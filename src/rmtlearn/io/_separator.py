@@ -24,12 +24,15 @@ def choose_separator(text: str, decimal: str | None = None, *, wordy: bool = Fal
         lines = [_WEIGHT_WITH_COMMA.sub(r"\1.\2", line).rstrip(",;") for line in lines]
         if all(map(_NUMBERS_AND_BLANKS.fullmatch, lines)):
             return " "  # such files often mix tabs and spaces
+        # Names such as gi|42|ref hold numbers, so the first mark that cuts most lines is taken.
+        counts = {mark: sum(len(_cells(line, mark)) > 1 for line in lines) for mark in "\t;,| "}
+        return next(mark for mark in counts if 4 * counts[mark] >= 3 * max(counts.values()))
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
     if all(map(ANY_NUMBER.match, lines[1:])) and (decimal == "," or "," not in lines[0]):
         present = [mark for mark in present if mark != ","]  # one column, with decimal commas
     if " " in present and all(ANY_NUMBER.match(line) and " " not in line for line in lines[-3:]):
         present.remove(" ")  # one column, under a name of several words
-    return max(present, key=lambda mark: _merit(lines, mark, wordy), default="\t")
+    return max(present, key=lambda mark: _merit(lines, mark), default="\t")
 
 
 def _sample_lines(text: str) -> list[str]:
@@ -43,27 +46,30 @@ def _sample_lines(text: str) -> list[str]:
     return [line.strip(" ") for line in lines if line.strip()] or [""]
 
 
-def _merit(lines: list[str], separator: str, wordy: bool) -> tuple[int, ...]:
+def _merit(lines: list[str], separator: str) -> tuple[int, ...]:
     """Rank by the numbers in the lines of the usual width, then by those lines, then few words.
 
     Spaces also cut numbers out of "1 Jan 2024", so they yield to any mark that is no decimal mark.
     """
     counts = defaultdict(list)
     for line in lines:
-        line = line.replace("\t", " ") if separator == " " else line
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        cells = _cells(line, separator)
         n_numbers = sum(bool(ANY_NUMBER.match(cell.strip())) for cell in cells)
         if len(cells) > 1:
             width = len(cells) if len(line) < _SAMPLED_CHARACTERS / 2 else None
             counts[width].append((n_numbers, len(cells) - n_numbers))
     if not counts:
         return ()
-    usual = max(counts.values(), key=lambda rows: sum(row[0] + wordy for row in rows))
+    usual = max(counts.values(), key=lambda rows: sum(row[0] for row in rows))
     numbers, words = zip(*usual, strict=True)
-    has_cells = 4 * sum(map(len, counts.values())) >= 3 * len(lines) if wordy else any(numbers)
     has_header = 0 in numbers
     is_certain = separator != " " and (separator != "," or has_header or not _in_numbers(lines))
-    return is_certain and has_cells, sum(numbers), len(numbers), -sum(words)
+    return is_certain and any(numbers), sum(numbers), len(numbers), -sum(words)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.replace("\t", " ") if separator == " " else line
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
 def _in_numbers(lines: list[str]) -> bool:

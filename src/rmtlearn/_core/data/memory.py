@@ -1,5 +1,9 @@
 """Refuse, before it starts, a job that cannot fit in this machine's memory."""
 
+import functools
+from contextlib import suppress
+from pathlib import Path
+
 import psutil
 
 
@@ -14,13 +18,28 @@ def require_memory(n_bytes: float, job: str, advice: str = "") -> None:
 
 
 def memory_limit() -> int:
-    """The machine's memory in bytes, or the cap set on this process if that is lower."""
-    limit = psutil.virtual_memory().total
+    """The machine's memory in bytes, or the lowest cap on this process or on its container."""
+    limits = [psutil.virtual_memory().total, *_container_limits(Path("/"))]
     if hasattr(psutil, "RLIMIT_AS"):
-        cap = psutil.Process().rlimit(psutil.RLIMIT_AS)[0]
-        if cap != psutil.RLIM_INFINITY:
-            return min(limit, cap)
-    return limit
+        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    return min(limit for limit in limits if limit > 0)  # -1 is no limit
+
+
+@functools.cache
+def _container_limits(root: Path) -> list[int]:
+    """The caps on this process's control group and those above it, as Docker and Slurm set them."""
+    limits, mount = [], root / "sys/fs/cgroup"
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers and "memory" not in controllers.split(","):
+                continue
+            # Version 1 has a tree for each controller, and version 2 has one that names none.
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            for folder in (inner := Path(group.lstrip("/")), *inner.parents):
+                with suppress(OSError, ValueError):  # absent, or "max"
+                    limits.append(int((mount / controllers / folder / name).read_text()))
+    return limits
 
 
 def _format_size(n_bytes: float) -> str:

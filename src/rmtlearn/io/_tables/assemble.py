@@ -17,8 +17,9 @@ from rmtlearn.io._numbers import missing_codes
 from rmtlearn.io._tables import samples
 from rmtlearn.io._tables.annotations import described
 from rmtlearn.io._tables.grid import Grid, as_text, take_columns
-from rmtlearn.io._tables.hints import hints
+from rmtlearn.io._tables.hints import GENES_IN_ROWS, hints
 from rmtlearn.io._tables.lookup import text_features
+from rmtlearn.io._tables.misfits import misfit_cautions, text_caution
 from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.roles import Roles
 from rmtlearn.io._tables.table import Table
@@ -38,37 +39,44 @@ def assemble(grid: Grid, roles: Roles, options: Options) -> Table:
     has_series = options.numeric_target and table.target is not None
     if not (table.X.shape[1] or text or has_series):
         raise ValueError(" ".join([f"{grid.file_name} has no numeric feature.", *table.notes]))
-    advice = () if options.like else hints(table, grid.transposed)
-    table = replace(table, notes=(*_account(table, grid, roles, len(text)), *table.notes, *advice))
+    notes = [*_account(table, grid, roles, len(text)), *table.notes]
+    cautions = list(table.cautions)
+    if not options.like:
+        notes += [*_idle_options(roles, options), *hints(table, grid.transposed)]
+        if (grid.is_table or grid.transposed) and not options.is_series:
+            cautions += misfit_cautions(
+                table, options, is_turned=grid.transposed, has_genes_in_rows=GENES_IN_ROWS in notes
+            )
+        if grid.is_table and not options.categories:
+            unused = {n: c.text for n, c in roles.annotations.items() if not options.mentions(n)}
+            cautions += text_caution(table, unused, grid.file_name)
+    table = replace(table, notes=tuple(dict.fromkeys(notes)), cautions=tuple(cautions))
     return _as_frame(table, list(text), grid, options) if text else table
 
 
 def _as_read(grid: Grid, roles: Roles, options: Options) -> Table:
     dates, about_dates = _dates(grid, roles, options)
-    left_out = (f"Left out as {why}: {listed(which)}." for why, which in roles.left_out.items())
-    names, cautions = np.array(grid.names, object)[roles.features], grid.cautions
+    notes = [f"Left out as {why}: {listed(which)}." for why, which in roles.left_out.items()]
+    # A word among the dates is most often in a row of codes or of totals.
+    strays = [text for text in about_dates if "not like" in text and "have ''" not in text]
+    names, absent = np.array(grid.names, object)[roles.features], []
     if like := options.like:
         is_text = text_features(like)
         names = like.feature_names[~is_text]
-        absent = [
-            *names[roles.features < 0],
-            *(n for n in like.feature_names[is_text] if n not in roles.text),
-        ]
-        if absent:
-            cautions += (
-                f"{grid.file_name} lacks {len(absent):,} of the {len(is_text):,} columns that the "
-                f"fit used, which were taken as missing: {listed(absent)}.",
-            )
+        absent = [name for name in like.feature_names[is_text] if name not in roles.text]
+        absent += names[roles.features < 0].tolist()
+        notes += [f"Taken as missing, since the file lacks them: {listed(absent)}."] * bool(absent)
     return Table(
         X=_features(grid, roles.features, options),
         feature_names=names,
         ids=roles.id.text if roles.id else as_text(np.arange(1, grid.numbers.shape[0] + 1)),
         id_name=_id_name(grid, roles) or "id",
         dates=dates,
-        notes=(*grid.notes, *left_out, *about_dates),
+        notes=(*grid.notes, *notes, *about_dates),
         n_unnamed_columns=0 if grid.header is not None else len(grid.names),
         text_columns=tuple(roles.text),
-        cautions=cautions,
+        cautions=(*grid.cautions, *(f"{text} Is that row a sample?" for text in strays)),
+        absent_columns=tuple(absent),
     )
 
 
@@ -87,7 +95,12 @@ def _treated(table: Table, grid: Grid, roles: Roles, options: Options) -> Table:
     if options.in_time_order and options.missing in ("mean", "drop-rows"):
         table = samples.without_gaps(table, file_name, fill=options.missing == "mean")
     if is_whole:
-        return table
+        is_idle = options.missing not in (None, "keep") and not (
+            options.like or options.in_time_order
+        )
+        return replace(
+            table, notes=(*table.notes, *["--missing has no effect: no cell is missing."] * is_idle)
+        )
     return samples.treat_missing(table, options.missing, file_name, locate, options.like)
 
 
@@ -103,7 +116,8 @@ def _features(grid: Grid, places: Array, options: Options) -> Matrix:
     codes = missing_codes(options.na_values)
     if sparse.issparse(X):
         X = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else float)
-        X.data[np.isin(X.data, np.array(codes, X.dtype))] = np.nan
+        if codes:
+            X.data[np.isin(X.data, np.array(codes, X.dtype))] = np.nan
         if absent.any():
             X = X + sparse.csr_array(np.where(absent, np.nan, 0)[None])[np.zeros(X.shape[0], int)]
         return X
@@ -155,9 +169,16 @@ def _dates(grid: Grid, roles: Roles, options: Options) -> tuple[pd.DatetimeIndex
         return roles.dates.dates(options.date_order) if roles.dates else None, []
     except ValueError as error:
         problem = f"The dates in {grid.file_name} {error}."
-        if options.returns or options.in_time_order:
+        if options.is_series:
             raise ValueError(problem) from error
         return None, [problem]
+
+
+def _idle_options(roles: Roles, options: Options) -> Iterator[str]:
+    if options.categories and not roles.text:
+        yield "--categories has no effect: no column of text could be a feature."
+    if options.date_order and roles.dates is None:
+        yield "--date-order has no effect: there is no column of dates."
 
 
 def _account(table: Table, grid: Grid, roles: Roles, n_text: int) -> Iterator[str]:

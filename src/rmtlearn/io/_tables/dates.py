@@ -27,6 +27,8 @@ _SHORT_YEAR = re.compile(rf"(?<![\d:])\d\d(?={_TIME}$)")
 # A series of two-digit years is taken to begin in this year, or in the century after it.
 _EARLIEST_START = 1940
 ZONE = r"\s*(?:Z|UTC|[+-]\d\d:?\d\d)$"
+# Names such as CST and IST stand for several zones, so such times stay as the clock read.
+_ZONE_NAME = re.compile(r"(?<=[\dM]) (?![AP]M)[A-Z]{2,5}$")
 # The range that a number must lie in to be read as a date, and what it then counts from when.
 _COUNTS = [(1e4, 8e4, "D", "1899-12-30"), (1e8, 5e9, "s", "unix"), (1e11, 5e12, "ms", "unix")]
 
@@ -41,6 +43,8 @@ def parse_dates(text: Array, order: str | None) -> pd.DatetimeIndex:
     """Read cells in the form of the first. A ValueError completes "The dates in FILE …"."""
     cells = pd.Series(text, dtype=object)
     first = next(filter(looks_like_date, text), "")
+    if _ZONE_NAME.search(first):
+        cells = cells.str.replace(_ZONE_NAME, "", regex=True)
     if first and not re.search(_YEAR, first):
         cells = _with_centuries(cells)
     if _YEAR_LAST.fullmatch(first):
@@ -132,6 +136,6 @@ def _from_iso(cells: pd.Series) -> pd.DatetimeIndex:
 
 
 def _to_dates(cells: pd.Series, form: str) -> pd.DatetimeIndex:
-    with warnings.catch_warnings(action="ignore"):  # about the names of time zones
+    with warnings.catch_warnings(action="ignore"):  # about forms that pandas has to guess
         dates = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
     return pd.DatetimeIndex(dates).tz_localize(None).rename(None)

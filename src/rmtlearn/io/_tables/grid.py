@@ -41,6 +41,10 @@ class Grid:
     cautions: tuple[str, ...] = ()
     # All the names in the file's order, if the annotations are columns among the others.
     order: Sequence[str] = ()
+    # Columns that hold a list of numbers in each cell.
+    lists: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
+    # The options about a file's form that this format has a use for.
+    heeds: tuple[str, ...] = ()
 
     @cached_property
     def names(self) -> list[str]:
@@ -66,6 +70,29 @@ class Grid:
         line = "" if column is None else f" (line {self.lines[column]})"
         sample = self.annotations[self.id_name][row] if self.id_name else row + 1
         return f"row {quoted(name)}{line}, column {quoted(sample)}"
+
+    def with_rows(self, rows: Array) -> "Grid":
+        """Only these rows, given in increasing order."""
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            words=None if self.words is None else self.words[rows],
+            spell_column=lambda column: self.column_text(column)[rows],
+            spell_row=lambda row: self.row_text(rows[row]),
+            annotations={name: text[rows] for name, text in self.annotations.items()},
+            lines=None if self.lines is None else self.lines[rows],
+        )
+
+    def with_columns(self, places: Sequence[int], names: Sequence[str] | None = None) -> "Grid":
+        """Only these columns, perhaps under new names."""
+        return replace(
+            self,
+            numbers=take_columns(self.numbers, np.array(places, int)),
+            header=names or [self.names[place] for place in places],
+            words=None if self.words is None else self.words[:, places],
+            spell_column=lambda column: self.column_text(places[column]),
+            spell_row=lambda row: self.row_text(row)[places],
+        )
 
     def noting(self, *notes: str) -> "Grid":
         return replace(self, notes=(*self.notes, *notes))

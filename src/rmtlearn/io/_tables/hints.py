@@ -23,11 +23,13 @@ _SYMBOL_FAMILIES = 50
 _FEWEST_GROUPS = 5
 _MISSING_CODES = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0)
 
+GENES_IN_ROWS = "Hint: the rows look like genes. If the samples are the columns, use --transpose."
+
 
 def hints(table: Table, transposed: bool) -> Iterator[str]:
     """Yield a sentence for each thing that looks amiss."""
     if not transposed and _has_genes_in_rows(table):
-        yield "Hint: the rows look like genes. If the samples are the columns, use --transpose."
+        yield GENES_IN_ROWS
     if table.target is not None and table.groups is None and table.dates is None:
         yield from _group_hint(table)
     if type(table.X) is np.ndarray and table.X.size and (lowest := table.X.min()) in _MISSING_CODES:

@@ -40,6 +40,17 @@ def columns_named(
     return found
 
 
+def not_columns(grid: Grid, wanted: Sequence[str]) -> list[str]:
+    """Those of these names, which may be lists with commas, that no column has."""
+
+    def is_column(name: str) -> bool:
+        return bool(matching_columns(name, [*grid.annotations, *grid.names]))
+
+    rest = (name for name in wanted if not is_column(name))
+    parts = ([part for part in name.split(",") if not is_column(part)] for name in rest)
+    return [",".join(names) for names in parts if names]
+
+
 def places_without(grid: Grid, columns: Iterable[Column | None]) -> Array:
     """The places of all the grid's other columns."""
     taken = [column.place for column in columns if column and column.place is not None]

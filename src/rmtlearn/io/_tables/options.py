@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -45,11 +46,28 @@ class Options:
     categories: bool = False
     set_aside: Sequence[str] = ()
     allow_absent: bool = False
+    pivot: str | None = None
 
     @property
     def has_text(self) -> bool:
         """Whether text may be features, so that a table needs no numbers."""
         return self.categories or bool(self.like and isinstance(self.like.X, pd.DataFrame))
+
+    @property
+    def is_series(self) -> bool:
+        """Whether the rows are steps in time, so that their dates matter."""
+        return self.returns or self.in_time_order
+
+    def mentions(self, column: str) -> bool:
+        """Whether an option, or the fitted table, names this column; no layout then drops it."""
+        return column.casefold() in self._mentioned
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        lists = [*self.ignore, *self.keep]
+        names = [self.target, self.id_column, self.groups, *self.set_aside, *lists]
+        names += [*",".join(lists).split(","), *(self.like.feature_names if self.like else ())]
+        return {name.strip().casefold() for name in names if name}
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -57,7 +75,7 @@ class Options:
                 raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
         if self.groups and self.group_pattern:
             raise ValueError("Give the groups by --groups or by --group-pattern, not both.")
-        if self.categories and (self.returns or self.in_time_order):
+        if self.categories and self.is_series:
             raise ValueError("Text columns cannot be part of a series or of returns.")
         if self.table is not None and self.table < 1:
             raise ValueError(f"Tables are numbered from 1; got {self.table}.")

@@ -6,6 +6,7 @@ from rmtlearn._core.reporting.messages import caution
 from rmtlearn.io._source import Source
 from rmtlearn.io._tables.assemble import assemble
 from rmtlearn.io._tables.formats import read_grid
+from rmtlearn.io._tables.layouts import recognized
 from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.roles import assign_roles
 from rmtlearn.io._tables.table import Table
@@ -41,16 +42,18 @@ def read_table(
     categories: bool = False,
     set_aside: str | Sequence[str] = (),
     allow_absent: bool = False,
+    pivot: str | None = None,
 ) -> Table:
     r"""Read a table of samples, however it was saved.
 
-    The formats are delimited text (also gzipped), xlsx, Parquet, npy, npz, Zarr, GCT, Matrix
-    Market and h5ad. Text, dates and indices never become features, and `notes` says what did.
+    The formats are delimited text, xlsx, Parquet, JSON lines, npy, npz, Zarr, ARFF, LIBSVM, GCT,
+    GEO, Matrix Market, 10x and h5ad. Text, dates and indices are no features unless asked for, and
+    `notes` says what was left out.
 
     Parameters
     ----------
     path : str or path
-        A file, a folder of Parquet files, a Zarr array, or "-" for standard input.
+        A file, a Parquet, 10x or Zarr folder, or "-" for standard input.
     target : str, optional
         The column to predict. Without a header, columns are called "0", "1", and so on.
     numeric_target : bool
@@ -71,7 +74,7 @@ def read_table(
     group_pattern : str, optional
         A regular expression that finds the group in the id: "(.+)_" takes 309 from 309_1.
     transpose : bool
-        The samples are the file's columns. GCT implies it.
+        The samples are the file's columns. GCT, GEO, 10x and MaxQuant imply it.
     missing : {"drop-rows", "drop-columns", "mean", "keep"}, optional
         What to do with missing cells; "keep" leaves them as NaN. By default they are an error.
     na_values : str or sequence of str
@@ -81,7 +84,7 @@ def read_table(
     in_time_order : bool
         The order of the rows matters, so dates that cannot be read are an error and not a note.
     sheet : str, optional
-        The sheet of a workbook, the array of an npz file or Zarr group, or the layer of an h5ad.
+        The sheet of a workbook, the array of an npz file or Zarr group, or the matrix of an h5ad.
     table : int, optional
         Which of several stacked tables to read, from 1.
     header : bool, optional
@@ -106,6 +109,9 @@ def read_table(
         these names.
     allow_absent : bool
         With `like`, a feature that this file lacks is missing in every row, and not an error.
+    pivot : str, optional
+        For a long table, the columns that give the rows, the columns and the values, as in
+        "date,ticker,close"; found if not given. "no" reads the table as it is.
 
     Returns
     -------
@@ -137,7 +143,7 @@ def read_table(
     for name in ("ignore", "keep", "na_values", "set_aside"):
         settings[name] = _as_list(settings[name])
     options = Options(**settings)
-    grid, options = read_grid(path, options)
+    grid, options = recognized(*read_grid(path, options))
     if options.transpose:
         grid, options = transposed(grid, options)
     result = assemble(grid, assign_roles(grid, options), options)

@@ -1,5 +1,6 @@
 """Steps on a table's numbers: prices to returns, and missing cells."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rmtlearn._core.data.blocks import dense, gather
+from rmtlearn._core.data.blocks import dense, gather, is_lazy, reduce_rows
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.prepare.maps import Fill
 from rmtlearn._core.reporting.summary import count_of
@@ -29,7 +30,14 @@ def in_memory(X: Matrix, name: str) -> Array:
 def is_finite(X: Matrix) -> bool:
     """Whether no cell is missing or infinite, in one pass that copies nothing."""
     with np.errstate(all="ignore"):
-        return X.dtype.kind != "f" or bool(np.isfinite(gather(X.sum(dtype=float))))
+        if X.dtype.kind != "f":
+            return True
+        total = reduce_rows(_total, operator.add, X) if is_lazy(X) else _total(X)
+        return bool(np.isfinite(total))
+
+
+def _total(X: Matrix) -> float:
+    return (X.data if sparse.issparse(X) else X).sum(dtype=float)
 
 
 def refuse_cells(bad: Matrix, message: str, locate: Locate) -> None:

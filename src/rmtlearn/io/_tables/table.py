@@ -39,6 +39,8 @@ class Table:
         column of numbers is floats with NaN; any other is text with None.
     text_columns : tuple of str
         The columns that `categories` makes features, whether or not it was given.
+    absent_columns : tuple of str
+        With `allow_absent`, the features that the file lacks.
     cautions : tuple of str
         Signs that the file may not be what it was taken for. Each was also a `TrustWarning`.
 
@@ -62,3 +64,4 @@ class Table:
     annotations: Mapping[str, Array] = field(default_factory=dict)
     text_columns: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    absent_columns: tuple[str, ...] = ()

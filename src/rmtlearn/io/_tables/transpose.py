@@ -1,14 +1,13 @@
 """Turn round a table that has its features in rows, as tables of genes do."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rmtlearn.io._names import is_id_name, listed, matching_columns, quoted
+from rmtlearn.io._names import is_id_name, listed, quoted
 from rmtlearn.io._tables.columns import DATES, INDEX, Column, doubtful_columns
 from rmtlearn.io._tables.grid import Grid, take_columns
-from rmtlearn.io._tables.lookup import column_named, columns_named, places_without
+from rmtlearn.io._tables.lookup import column_named, columns_named, not_columns, places_without
 from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.roles import choose_id
 
@@ -46,7 +45,7 @@ def transposed(grid: Grid, options: Options) -> tuple[Grid, Options]:
         notes=(*grid.notes, *notes),
         cautions=grid.cautions,
     )
-    return turned, replace(options, id_column=None, ignore=_not_columns(grid, options.ignore))
+    return turned, replace(options, id_column=None, ignore=not_columns(grid, options.ignore))
 
 
 def _is_about_features(column: Column) -> bool:
@@ -59,12 +58,3 @@ def _is_about_features(column: Column) -> bool:
     # A row of class names puts a word in every column, so only rows with numbers count.
     share = (~np.isnan(column.grid.numbers[column.words[:_ROWS_SAMPLED]])).any(axis=1).mean()
     return bool(share * len(column.words) > np.count_nonzero(~np.isnan(column.values)))
-
-
-def _not_columns(grid: Grid, wanted: Sequence[str]) -> list[str]:
-    def is_column(name: str) -> bool:
-        return bool(matching_columns(name, [*grid.annotations, *grid.names]))
-
-    rest = (name for name in wanted if not is_column(name))
-    parts = ([part for part in name.split(",") if not is_column(part)] for name in rest)
-    return [",".join(names) for names in parts if names]

@@ -44,6 +44,15 @@ def choose_table(rows: Rows, options: Options, name: str) -> tuple[Layout, int]:
     return tables[(options.table or 1) - 1], len(tables)
 
 
+def plain_table(rows: Rows, name: str) -> Layout:
+    """The first row that is no comment is the header, and all the later ones are data."""
+    filled = np.flatnonzero(rows.n_filled)
+    first = np.argmin(rows.has_hash[filled])
+    if first + 1 >= len(filled):
+        raise ValueError(f"{name} has a header and no rows.")
+    return Layout(int(filled[first]), filled[first + 1 :], filled[:first])
+
+
 def usual_size(rows: Rows, among: Array) -> int:
     """The number of cells in most of these rows; in the earliest, if there is a tie."""
     sizes = rows.sizes[among]

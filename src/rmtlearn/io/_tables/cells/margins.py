@@ -2,39 +2,71 @@
 
 import re
 
-import numpy as np
-
 from rmtlearn._core.typing import Array
-from rmtlearn.io._names import is_label_name
-from rmtlearn.io._numbers import NUMBER, WORD
+from rmtlearn.io._names import is_label_name, is_total_name, listed
+from rmtlearn.io._numbers import MISSING, NUMBER, WORD, is_total
 from rmtlearn.io._tables.cells.rows import Rows
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?|mean|average|moyenne|gesamt", re.IGNORECASE)
-# Totals are often rounded for display.
-_TOTAL_TOLERANCE = 0.01
+_ROWS_COMPARED = 200
+_DASH = re.compile(r"[-–—]+")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|.*[/%°µμ^²³$€£].*|[kcmnMGd]?(g|m|s|[lL]|V|A|W|Wh|J|N|K|C|Hz|Pa|M|mol|B)\d?"
+    r"|(?i:units?:?|years?|yrs?|days?|hours?|h|min|sec|pp[mb]|hpa|m?bar|mmhg|deg.*|usd|eur|gbp"
+    r"|percent|counts?|index|lbs?|ft|in|bpm|rpm)"
+)
+# What instruments and spreadsheets write in place of a number.
+_FAILURE = re.compile(
+    r"#.*[!?]|[<>].*|n[./]?[dqa]\.?|bdl|b?lo[dq]|err(or)?|fail(ed)?|invalid|pending|not .*",
+    re.IGNORECASE,
+)
 
 
-def without_margins(rows: Rows, body: Array, values: Array, kinds: Array) -> slice:
-    """Which of the rows `body`, with these values and kinds, are samples."""
+def without_margins(
+    rows: Rows, body: Array, values: Array, kinds: Array, is_turned: bool
+) -> tuple[slice, list[str]]:
+    """Which of the rows `body` are data, with a caution if that is in doubt.
+
+    In a table that `is_turned`, a row of words is about the samples, and stays.
+    """
     if len(body) < 3:
-        return slice(None)
-    has_total = any(map(_TOTAL.fullmatch, rows.text(body[-1])[:3])) and _adds_up(values, kinds)
-    return slice(int(_continues_header(rows.text(body[0]), kinds)), len(body) - has_total)
+        return slice(None), []
+    is_named = any(map(is_total_name, rows.text(body[-1])[:3]))
+    end = len(body) - (is_named and is_total(values[-1], values[:-1]))
+    cells = rows.text(body[0])
+    if is_turned or (kinds[0] == NUMBER).any():
+        return slice(end), []
+    if len(cells) == 1 and (is_label_name(cells[0]) or cells[0].lower() in ("date", "datetime")):
+        return slice(1, end), []  # pandas gives the name of the index a line of its own
+    below = [rows.text(row) for row in body[1:_ROWS_COMPARED]]
+    is_numeric = (kinds[1:_ROWS_COMPARED] == NUMBER).any(axis=0)
+    if not _gives_units(cells, kinds[0], below, is_numeric):
+        return slice(end), []
+    if any(_UNIT.fullmatch(cell) or _DASH.fullmatch(cell) for cell in cells):
+        return slice(1, end), []
+    return slice(1, end), [
+        f"line {rows.lines[body[0]]} ({listed(cells)}) has words where the others have numbers, "
+        "and was skipped as part of the header. If it is a sample, name its words with --na."
+    ]
 
 
-def _continues_header(cells: list[str], kinds: Array) -> bool:
-    """Whether the first row gives units, or only the name of the index, as pandas writes it."""
-    if (kinds[0] == NUMBER).any():
+def _gives_units(cells: list[str], kinds: Array, below: list[list[str]], is_numeric: Array) -> bool:
+    """Whether a first row with no number says what the columns hold, and is not a failed sample."""
+    over_numbers = [(cell, kinds[place]) for place, cell in enumerate(cells) if is_numeric[place]]
+    words = [cell for cell, kind in over_numbers if kind == WORD]
+    later = {cell for row in below for place, cell in enumerate(row) if is_numeric[place]}
+    if any(word in later or _FAILURE.fullmatch(word) for word in words):
         return False
-    names_index = len(cells) == 1 and (is_label_name(cells[0]) or cells[0].lower() == "date")
-    return bool(names_index or ((kinds[0] == WORD) & (kinds[1] == NUMBER)).sum() > 1)
+    has_unit = any(map(_UNIT.fullmatch, words))
+    has_id = not _UNIT.fullmatch(cells[0]) and any(
+        kinds[place] == WORD and not is_numeric[place] and _shape(cell) == _shape(below[0][place])
+        for place, cell in enumerate(cells[: len(below[0])])
+    )
+    if words:
+        return (has_unit or not has_id) if len(words) > 1 else has_unit and not has_id
+    marks = {cell for cell, kind in over_numbers if kind == MISSING}
+    return bool(marks) and all(map(_DASH.fullmatch, marks)) and not has_id and not marks & later
 
 
-def _adds_up(values: Array, kinds: Array) -> bool:
-    """Whether the last row holds the sums or the means of the others. Total is also a company."""
-    given = kinds[-1] == NUMBER
-    with np.errstate(all="ignore"):
-        sums = np.nansum(values[:-1, given], axis=0)
-        means = sums / (kinds[:-1, given] == NUMBER).sum(axis=0)
-        close = np.isclose([sums, means], values[-1, given], _TOTAL_TOLERANCE, _TOTAL_TOLERANCE)
-    return bool(2 * close.sum(axis=1).max() > given.sum())
+def _shape(cell: str) -> str:
+    """What "s01" and "mouse17" share, and "2024-01-31" and "yyyy-mm-dd" do not."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))

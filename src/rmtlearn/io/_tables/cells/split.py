@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Array
+from rmtlearn.io._numbers import swapped
 
 # Text is cut up a block at a time, so that the working copies stay small.
 _BLOCK_CHARACTERS = 2**21
@@ -75,7 +76,7 @@ def _split_plain(part: str, separator: str) -> Block | None:
         if 2 * wrapped.true_count != part.count('"'):
             return None
         if "\0" in text:
-            cells = pc.replace_substring(cells, "\0", separator)
+            cells = swapped(cells, "\0", separator)
         cells = pc.ascii_trim(cells, '" \t')
     return Block(cells, _sizes(rows), np.arange(len(rows)))
 

@@ -8,32 +8,47 @@ from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
 from rmtlearn.io._numbers import EMPTY, WORD, choose_decimal
 from rmtlearn.io._tables.cells.header import is_numeric_header
-from rmtlearn.io._tables.cells.layout import Layout, choose_table, usual_size
+from rmtlearn.io._tables.cells.layout import Layout, choose_table, plain_table, usual_size
 from rmtlearn.io._tables.cells.margins import without_margins
 from rmtlearn.io._tables.cells.rows import Rows
 from rmtlearn.io._tables.cells.split import Block
 from rmtlearn.io._tables.grid import Grid
+from rmtlearn.io._tables.layouts.quotes import two_row_header
 from rmtlearn.io._tables.options import Options
 
 _SPANS_SHOWN = 4
 
 
 def grid_of_cells(
-    blocks: Iterable[Block], separator: str | None, options: Options, name: str
+    blocks: Iterable[Block],
+    separator: str | None,
+    options: Options,
+    name: str,
+    *,
+    is_plain: bool = False,
 ) -> Grid:
-    """Find the table among the cells. `separator` is None for a sheet."""
+    """Find the table among the cells. `separator` is None for a sheet.
+
+    What `is_plain` is known to be a header and then data, with nothing around them but comments.
+    """
     blocks = list(blocks)
     decimal = options.decimal or choose_decimal([b.cells for b in blocks], separator, name)
     rows = Rows.of(blocks, decimal, options)
-    layout, n_tables = choose_table(rows, options, name)
+    if options.header is None and (quotes := two_row_header(rows)):
+        names, layout, n_tables = *quotes, 1
+    elif is_plain and options.header is not False:
+        names, layout, n_tables = None, plain_table(rows, name), 1
+    else:
+        names, layout, n_tables = None, *choose_table(rows, options, name)
     size = usual_size(rows, layout.body)
     width = int(rows.extents[layout.body[rows.sizes[layout.body] == size]].max())
     header, body = _split_header(rows, layout, width, options, name)
-    names = None if header is None else _column_names(rows, header, body, size, width, name)
+    if header is not None and names is None:
+        names = _column_names(rows, header, body, size, width, name)
     width = len(names) if names else width
     _refuse_ragged(rows, body, width, name)
     values, kinds = rows.rectangle(body, width)
-    kept = slice(None) if options.transpose else without_margins(rows, body, values, kinds)
+    kept, cautions = without_margins(rows, body, values, kinds, options.transpose)
     body, values, kinds = body[kept], values[kept], kinds[kept]
 
     columns = np.arange(width)
@@ -52,6 +67,8 @@ def grid_of_cells(
         is_table=True,
         lines=rows.lines[body],
         decimal=decimal,
+        cautions=tuple(f"In {name}, {text}" for text in cautions),
+        heeds=("table", "header", "decimal", "separator" if separator else "sheet"),
         notes=tuple(_notes(rows, header, body, decimal, n_tables, options)),
     )
 

@@ -1,6 +1,7 @@
 """Bare matrices: NumPy's npy and npz, SciPy's sparse npz, and Zarr."""
 
 import io
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Matrix
 from rmtlearn.io._extras import import_extra
 from rmtlearn.io._names import listed, quoted
+from rmtlearn.io._tables.formats import anndata
 from rmtlearn.io._tables.formats.damage import open_archive, parsing
 from rmtlearn.io._tables.grid import Grid, as_text
 from rmtlearn.io._tables.options import Options
@@ -75,6 +77,7 @@ def read_npz(data: bytes, options: Options, name: str) -> Grid:
         header=None if header is None else header.tolist(),
         annotations={other: text for other, text in lists.items() if len(text) == n_rows},
         notes=(*notes, *grid.notes),
+        heeds=("sheet",),
     )
 
 
@@ -90,14 +93,17 @@ def read_zarr(folder: Path, options: Options, name: str) -> Grid:
     with parsing(name, "a Zarr array"):
         stored = zarr.open(str(folder.resolve()), mode="r")
         arrays = dict(stored.arrays()) if isinstance(stored, zarr.Group) else None
+    if arrays is not None and anndata.is_anndata(stored):
+        return anndata.read(stored, options, name, is_on_disk=True)
     array = stored if arrays is None else arrays[_choose_array(arrays, options.sheet, name)]
     _require_numbers(array.dtype, name)
     if not options.lazy:
         require_memory(16.0 * array.size, f"Holding {name}")
     read = partial(_read_block, name)
-    return _grid_of_matrix(
+    grid = _grid_of_matrix(
         dask_array.from_array(array, array.chunks, name=False, getitem=read), name
     )
+    return replace(grid, heeds=("sheet",) * (arrays is not None))
 
 
 def _read_block(name: str, array: Any, block: tuple[slice, ...]) -> Matrix:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.data import memory
 from rmtlearn.io._names import listed, matching_columns, quoted
 from rmtlearn.io._tables.cells.split import Block
 from rmtlearn.io._tables.cells.to_grid import grid_of_cells
@@ -19,6 +19,7 @@ from rmtlearn.io._tables.grid import Grid
 from rmtlearn.io._tables.options import Options
 
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>\s*<(?!/)')
 # Each cell of the used range, empty or not, becomes a Rust value and a Python object.
 _BYTES_PER_CELL = 150
 
@@ -104,10 +105,18 @@ def _require_room_for_sheets(archive: zipfile.ZipFile, name: str) -> None:
     for member in archive.namelist():
         if member.startswith("xl/worksheets/") and member.endswith(".xml"):
             with parsing(name, "a workbook"), archive.open(member) as sheet:
-                corner = _LAST_CELL.search(sheet.read(4096))
-            if corner:
-                width = sum(
-                    (letter - ord("@")) * 26**power for power, letter in enumerate(corner[1][::-1])
-                )
-                job = f"{name} has cells as far as {(corner[1] + corner[2]).decode()}, which"
-                require_memory(_BYTES_PER_CELL * width * int(corner[2]), job)
+                cells = _LAST_CELL.findall(sheet.read(4096))
+                # The declared range includes cells that are only formatted, and those cost nothing.
+                if cells and _range(cells)[1] > memory.memory_limit():
+                    cells = _FILLED_CELL.findall(archive.read(member))
+            if cells:
+                corner, n_bytes = _range(cells)
+                memory.require_memory(n_bytes, f"{name} has cells as far as {corner}, which")
+
+
+def _range(cells: list[tuple[bytes, bytes]]) -> tuple[str, int]:
+    """The far corner of these cells, and the memory that the range up to it takes."""
+    letters = max((column for column, _ in cells), key=lambda column: (len(column), column))
+    height = max(int(row) for _, row in cells)
+    width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
+    return f"{letters.decode()}{height}", _BYTES_PER_CELL * width * height
