@@ -153,6 +153,8 @@ def test_a_long_table_as_series(read):
 def test_lines_that_are_samples_are_not_pivoted(read):
     assert read(LONG.to_csv(index=False), target="Ticker").X.shape == (27, 1)
     assert read(LONG.assign(size=RNG.random(27)).to_csv(index=False)).X.shape == (27, 2)
+    hourly = LONG.assign(Ticker=np.repeat(["9:00", "10:00", "11:00"], 9))
+    assert read(hourly.rename(columns={"Ticker": "Time"}).to_csv(), returns=True).X.shape == (26, 1)
     text = COUNTS.stack().rename_axis(["gene", "mouse"]).rename("n").to_csv()
     assert "--pivot" in " ".join(read(text).notes)
     assert_array_equal(read(text, pivot="mouse,gene,n").X, COUNTS.T)

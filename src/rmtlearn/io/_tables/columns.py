@@ -26,6 +26,7 @@ _UNIX_2001 = 1e9
 # January 1800, the smallest date that is written as YYYYMM.
 _FIRST_PACKED_DATE = 180001
 _DATE_PARTS = ("year", "quarter", "month", "day", "hour")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _DATE_NAME = re.compile(
     r"(?i:(.*[ _.-])?(dates?|datum|fecha|datetime|timestamp)"
     r"([ _]?[(\[].*|[ _](of.*|time|utc))?)|.*[a-z]Date"
@@ -90,6 +91,12 @@ class Column:
         return self.nature == INDEX and self.place is not None and not _has_telling_name(self.name)
 
     @property
+    def is_time(self) -> bool:
+        """Whether it holds dates or a part of them, such as the month or the time of day."""
+        is_named = _CLOCK_NAME.fullmatch(self.name)
+        return bool(self.nature == DATES or is_named or _TIME_OF_DAY.match(self.text[0]))
+
+    @property
     def is_category(self) -> bool:
         """Whether it could be a feature of text, as "male" and "female" or "1", "2" and "3+"."""
         if (self.place is None and not self.grid.is_table) or is_id_name(self.name):
@@ -106,7 +113,7 @@ class Column:
             return self._numeric_dates
         for place in matching_columns("time", self.grid.names):
             times = self.grid.column_text(place)
-            if re.match(r"\d\d?:\d\d", times[0]) and ":" not in self.text[0]:
+            if _TIME_OF_DAY.match(times[0]) and ":" not in self.text[0]:
                 return parse_dates(self.text + " " + times, order)
         return parse_dates(self.text, order)
 

@@ -97,7 +97,7 @@ def _crosses(key: Column, name: Column) -> bool:
     n_rows = len(key.text)
     if name == key or 3 * key.n_distinct > 2 * n_rows or key.n_distinct < 3:
         return False
-    if name.nature == DATES or (name.nature is None and (name.values % 1 != 0).any()):
+    if name.is_time or (name.nature is None and (name.values % 1 != 0).any()):
         return False
     if name.n_distinct < 2 or n_rows < _LEAST_FILLED * key.n_distinct * name.n_distinct:
         return False
