@@ -119,4 +119,12 @@ def test_labels_that_look_alike_bring_a_caution(read):
     with pytest.warns(TrustWarning, match="'north east', 'NORTH  EAST' differ only"):
         table = read("x,y\n1,north east\n5,south\n2,NORTH  EAST\n", target="y")
     assert len(set(table.target)) == 3
+    assert (
+        len(set(read("x,y\n1,\u00e9t\u00e9\n5,hiver\n2,e\u0301te\u0301\n", target="y").target)) == 2
+    )
     assert not read("x,y\n1,north\n5,south\n2, north \n", target="y").cautions
+
+
+def test_a_word_in_a_numeric_column_that_is_set_aside_brings_a_caution(read):
+    with pytest.warns(TrustWarning, match="'age' has 'old' among its numbers"):
+        read("x,age\n1,30\n5,41\n2,old\n7,25\n3,52\n", set_aside="age")

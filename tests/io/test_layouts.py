@@ -44,6 +44,7 @@ def test_feature_counts(read, n_exons, separator):
     assert_array_equal(table.X, COUNTS.T)
     assert (table.ids.tolist(), table.feature_names[1]) == (SAMPLES, "7")
     assert_array_equal(read(text, transpose=True, ignore="Start,End,Length").X, COUNTS.T)
+    assert_array_equal(read(text.upper()).X, COUNTS)
     assert_array_equal(read(text).X, COUNTS)
     assert has_hint(read(text))
 
@@ -51,7 +52,7 @@ def test_feature_counts(read, n_exons, separator):
 @pytest.mark.parametrize("names", [["__no_feature", "__ambiguous"], ["N_unmapped", "N_noFeature"]])
 def test_reads_in_no_gene_are_left_out(read, names):
     rest = pd.DataFrame(9000, names, SAMPLES)
-    for frame in (pd.concat([COUNTS, rest]), pd.concat([rest, COUNTS])):
+    for frame in (pd.concat([COUNTS, rest]), pd.concat([COUNTS[:1], rest, COUNTS[1:]])):
         assert_array_equal(read(frame.to_csv(sep="\t"), transpose=True).X, COUNTS.T)
         assert_array_equal(read(frame.to_csv(header=False), transpose=True).X, COUNTS.T)
         assert_array_equal(read(frame.to_parquet()).X, COUNTS)
@@ -106,6 +107,12 @@ def test_quotes_by_ticker(read, save, by_ticker, close):
 def test_quotes_of_one_ticker_and_with_joined_names(read):
     one = pd.concat({"Close": PRICES[["AAA"]], "High": PRICES[["AAA"]] + 1}, axis=1)
     assert_array_equal(read(one.to_csv()).X, PRICES[["AAA"]])
+    assert_array_equal(read("Prices\n\n" + one.to_csv()).X, PRICES[["AAA"]])
+    assert_array_equal(read(one.to_csv(), target="High", in_time_order=True).X, PRICES[["AAA"]] + 1)
+    plain = (
+        "Date,Open,Close\n2024-01-01,null,null\n2024-01-02,1,2\n2024-01-03,5,3\n2024-01-04,2,2\n"
+    )
+    assert read("Symbol,AAA\n" + plain, missing="keep").X.shape == (4, 2)
     joined = PRICES.add_suffix(".Adjusted").join((PRICES + 1).add_suffix(".Close"))
     assert_allclose(read(joined.to_csv(), returns=True).X, PRICES.pct_change()[1:])
     assert "AAA.Close" in read(joined.to_csv()).feature_names

@@ -194,7 +194,7 @@ def test_json_records(read):
     table = read(text, missing="keep")
     assert_array_equal(table.X, [[0.1, 2], [np.nan, 3]])
     assert (table.ids.tolist(), table.feature_names.tolist()) == (["007", "x"], ["a", "m.b"])
-    with pytest.raises(ValueError, match="damaged or truncated"):
+    with pytest.raises(ValueError, match=r"truncated.* on line 3"):
         read(text[:-5])
 
 

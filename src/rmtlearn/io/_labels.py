@@ -2,8 +2,7 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io._names import find_column, listed, matching_columns, quoted
+from rmtlearn.io._names import composed, find_column, listed, matching_columns, quoted
 from rmtlearn.io._numbers import ANY_NUMBER, WORD, choose_decimal, parse_text
 from rmtlearn.io._source import Source, decode, read_bytes, source_name
 from rmtlearn.io._tables.formats.workbook import is_workbook, workbook_rows
@@ -73,7 +72,11 @@ def read_labels(
 
 def read_sheet(path: Source, ids: Iterable[object], encoding: str | None = None) -> Sheet:
     """Match a file that names its rows by id; take any other in the order of `ids`."""
-    data, name, wanted = read_bytes(path), source_name(path), [str(key).strip() for key in ids]
+    data, name, wanted = (
+        read_bytes(path),
+        source_name(path),
+        [composed(str(k).strip()) for k in ids],
+    )
     text, notes = (_as_lines(data, name), ()) if is_workbook(data) else decode(data, name, encoding)
     if opening := _CLS_OPENING.match(text):
         labels, about_order = _cls_labels(opening, text[opening.end() :].split(), name)
@@ -81,7 +84,7 @@ def read_sheet(path: Source, ids: Iterable[object], encoding: str | None = None)
     elif opening := _NUMERIC_CLS_OPENING.match(text):
         labels = text[opening.end() :].split()
     else:
-        lines = text.rstrip("\n").split("\n")
+        lines = composed(text).rstrip("\n").split("\n")
         filled = [line.strip(" ") for line in lines if line.strip(" \t,;") and line[0] not in "#%"]
         # QIIME's sheets begin "#SampleID".
         header = [line[1:] for line in lines[:1] if re.match(r"#\w+ ?id\t", line, re.IGNORECASE)]
@@ -99,7 +102,7 @@ def read_sheet(path: Source, ids: Iterable[object], encoding: str | None = None)
 def as_labels(cells: Iterable[str], na_values: Sequence[str] = ()) -> Array:
     """Trim the cells and turn empty ones into None. Classes written 1.0 and 2.0 become 1 and 2."""
     cells, no_label = list(cells), _NO_LABEL.union(na_values)
-    labels = {cell: cell.strip() for cell in set(cells) if cell.strip() not in no_label}
+    labels = {cell: composed(cell.strip()) for cell in set(cells) if cell.strip() not in no_label}
     if all(map(_WHOLE_NUMBER.fullmatch, labels.values())):
         numbers = {cell: float(label.replace(",", ".")) for cell, label in labels.items()}
         if all(number.is_integer() for number in numbers.values()):
@@ -114,18 +117,6 @@ def as_annotation(text: Array, decimal: str = ".", na_values: Sequence[str] = ()
     if (kinds == WORD).any() or any(re.match(r"0\d", cell) for cell in spellings):
         return as_labels(spellings, na_values)[places]
     return values[places]
-
-
-def lookalike_cautions(labels: Array, what: str) -> Iterator[str]:
-    """Point out labels that differ only in letter case or in spaces."""
-    distinct = [label for label in pd.unique(labels) if isinstance(label, str)]
-    keys = ["".join(label.casefold().split()) for label in distinct]
-    if shared := next((key for key, count in Counter(keys).items() if count > 1), None):
-        alike = [label for label, key in zip(distinct, keys, strict=True) if key == shared]
-        yield (
-            f"In {what}, {listed(alike)} differ only in letter case or spaces, and were kept "
-            "apart. If they are one, spell them alike."
-        )
 
 
 def _as_lines(workbook: bytes, name: str) -> str:

@@ -2,7 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from unicodedata import normalize
 
 from rmtlearn._core.typing import Array
 
@@ -65,6 +67,23 @@ def find_column(wanted: str, names: Sequence[str], option: str, file_name: str) 
         advice = f"Did you mean {listed(close)}?" if close else f"It has {listed(names)}."
         raise ValueError(f"{subject} has no column {wanted!r}. {advice}")
     return places[0]
+
+
+def composed(text: str) -> str:
+    """Write "é" as one character; macOS may give it as two, which look the same."""
+    return normalize("NFC", text)
+
+
+def lookalike_cautions(labels: Array, what: str) -> Iterator[str]:
+    """Point out labels that differ only in letter case or in spaces."""
+    distinct = [label for label in dict.fromkeys(labels.tolist()) if isinstance(label, str)]
+    keys = ["".join(normalize("NFKC", label).casefold().split()).rstrip(".") for label in distinct]
+    if shared := next((key for key, count in Counter(keys).items() if count > 1), None):
+        alike = [label for label, key in zip(distinct, keys, strict=True) if key == shared]
+        yield (
+            f"In {what}, {listed(alike)} differ only in letter case, spaces or a period, and were "
+            "kept apart. If they are one, spell them alike."
+        )
 
 
 def listed(names: Sequence[str] | Array) -> str:

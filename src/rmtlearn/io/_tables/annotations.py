@@ -1,11 +1,16 @@
 """What is known of each row beside its features: its target, its group and its annotations."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.io._labels import Sheet, as_annotation, as_labels, lookalike_cautions, read_sheet
-from rmtlearn.io._names import listed, matching_columns, quoted
+from rmtlearn.io._labels import Sheet, as_annotation, as_labels, read_sheet
+from rmtlearn.io._names import listed, lookalike_cautions, matching_columns, quoted
+from rmtlearn.io._numbers import NUMBER, WORD, parse_text
 from rmtlearn.io._tables.columns import numeric_values
 from rmtlearn.io._tables.grid import Grid
 from rmtlearn.io._tables.groups import groups_in_ids, whole_groups
@@ -26,14 +31,18 @@ def described(table: Table, grid: Grid, roles: Roles, options: Options) -> Table
         text |= {name: sheet.text(name, "") for name in options.set_aside if name not in text}
         if target is None:
             notes.append(f"{sheet.file_name} has {listed(sheet.names)}; none is the --target.")
+        elif options.target and not sheet.has(options.target) and not roles.target:
+            notes.append(f"--target has no effect: {sheet.file_name} has one column of labels.")
     if target is not None:
-        n_empty = sum(label is None or label != label for label in target.tolist())
+        n_empty = int(pd.isna(target).sum())
         gaps = f"; it is empty in {count_of(n_empty, 'row')}" if n_empty else ""
         notes.append(f"The target is {origin}{gaps}.")
         cautions += lookalike_cautions(target, "the target")
     if groups is not None:
         notes.append(f"The rows fall into {count_of(len(set(groups)), 'group')}.")
         cautions += lookalike_cautions(groups, "the groups")
+    for name in options.set_aside:
+        cautions += _words_among_numbers(name, text.get(name, table.ids[:0]), grid, options)
     return replace(
         table,
         target=target,
@@ -45,6 +54,17 @@ def described(table: Table, grid: Grid, roles: Roles, options: Options) -> Table
         notes=(*notes, *table.notes),
         cautions=tuple(cautions),
     )
+
+
+def _words_among_numbers(name: str, text: Array, grid: Grid, options: Options) -> Iterator[str]:
+    spellings = pd.unique(text)
+    kinds = parse_text(spellings, grid.decimal, options.na_values)[1]
+    words = spellings[kinds == WORD]
+    if 0 < len(words) < np.sum(kinds == NUMBER) / 2:
+        yield (
+            f"{quoted(name)} has {listed(words)} among its numbers, so all its values were taken "
+            "as categories. If that marks a missing value, say so with --na."
+        )
 
 
 def _target(roles: Roles, sheet: Sheet | None, options: Options) -> tuple[Array | None, str]:

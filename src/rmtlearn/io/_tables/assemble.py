@@ -11,8 +11,8 @@ from scipy import sparse
 from rmtlearn._core.data.blocks import dense, is_lazy
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.io._labels import as_labels, lookalike_cautions
-from rmtlearn.io._names import is_unnamed, listed, quoted
+from rmtlearn.io._labels import as_labels
+from rmtlearn.io._names import is_unnamed, listed, lookalike_cautions, quoted
 from rmtlearn.io._numbers import missing_codes
 from rmtlearn.io._tables import samples
 from rmtlearn.io._tables.annotations import described

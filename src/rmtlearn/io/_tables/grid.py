@@ -64,7 +64,8 @@ class Grid:
     def place(self, row: int, name: str, column: int | None = None) -> str:
         """Say where a cell is, in the file's own terms."""
         if self.lines is None:
-            return f"row {row + 1}, column {quoted(name)}"
+            key = f" (for {quoted(self.annotations[self.id_name][row])})" if self.id_name else ""
+            return f"row {row + 1}, column {quoted(name)}{key}"
         if not self.transposed:
             return f"row {row + 1} (line {self.lines[row]}), column {quoted(name)}"
         line = "" if column is None else f" (line {self.lines[column]})"

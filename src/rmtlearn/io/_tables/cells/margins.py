@@ -30,7 +30,8 @@ def without_margins(
     """
     if len(body) < 3:
         return slice(None), []
-    is_named = any(map(is_total_name, rows.text(body[-1])[:3]))
+    last = rows.text(body[-1])
+    is_named = any(map(is_total_name, last[:3] + last[-1:]))
     end = len(body) - (is_named and is_total(values[-1], values[:-1]))
     cells = rows.text(body[0])
     if is_turned or (kinds[0] == NUMBER).any():

@@ -22,11 +22,13 @@ SIGNATURE = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 def read(text: str, options: Options, name: str) -> tuple[Grid, Options]:
     """Lists of numbers are kept as such. The other values go the way of a text file's cells."""
     is_list = text.lstrip()[0] == "["
-    with parsing(name, "JSON records"):
-        lines = [text] if is_list else filter(str.strip, text.split("\n"))
-        records = list(map(json.loads, lines))
-        frame = pd.json_normalize(records[0] if is_list else records)
-    if len(frame) < 2:
+    records: list[Any] = []
+    for number, line in enumerate([text] if is_list else text.split("\n"), 1):
+        with parsing(name, "JSON" if is_list else f"a JSON record on line {number}"):
+            records += json.loads(line) if is_list else [json.loads(line)] if line.strip() else []
+    with parsing(name, "a list of JSON records"):
+        frame = pd.json_normalize(records)
+    if len(frame) < 2 and not options.like:
         raise ValueError(f"{name} is one JSON object. Save a record for each row, one a line.")
     lists = {}
     for key, cells in frame.items():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rmtlearn._core.data.memory import require_memory
-from rmtlearn.io._names import listed, matching_columns, quoted
+from rmtlearn.io._names import composed, listed, lookalike_cautions, matching_columns, quoted
 from rmtlearn.io._tables.columns import DATES, Column, numeric_values
 from rmtlearn.io._tables.grid import Grid
 from rmtlearn.io._tables.layouts.quotes import closing_field
@@ -115,6 +115,8 @@ def _pivot(
             place = grid.place(int(empty.argmax()), column.name)
             raise ValueError(f"{grid.file_name} is a long table, and has nothing in {place}.")
     (rows, ids), (columns, names) = pd.factorize(key.text), pd.factorize(name.text)
+    merged, names = pd.factorize(np.array(list(map(composed, names)), object))
+    columns = merged[columns]
     if (again := pd.Index(rows * len(names) + columns).duplicated()).any():
         row = int(again.argmax())
         raise ValueError(
@@ -139,7 +141,7 @@ def _pivot(
         annotations={key.name: ids[order]},
         id_name=key.name,
         notes=(*grid.notes, note),
-        cautions=grid.cautions,
+        cautions=(*grid.cautions, *lookalike_cautions(names, f"the column {quoted(name.name)}")),
     )
     target = None if matching_columns(options.target or "", [value.name]) else options.target
     ignore = not_columns(grid, options.ignore)

@@ -15,6 +15,7 @@ from rmtlearn.io._tables.options import Options
 
 _ADJUSTED = r"adj(?:usted)?[ _.]?close|adjusted"
 _FIELD = rf"{_ADJUSTED}|close|open|high|low|volume|dividends|stock splits|capital gains|repaired\?"
+_TITLE_ROWS = 5
 # How pandas writes a name of two levels to Parquet.
 _PAIR = re.compile(r"\('(.*)', '(.*)'\)")
 _JOINED = re.compile(rf"({_FIELD})[ _.](.+)|(.+?)[ _.]({_FIELD})", re.IGNORECASE)
@@ -34,28 +35,34 @@ def closing_field(names: Sequence[str]) -> str | None:
 def two_row_header(rows: Rows) -> tuple[list[str], Layout] | None:
     """Join a row of fields and a row of tickers, in either order, into pairs."""
     filled = np.flatnonzero(rows.n_filled)
-    if len(filled) < 4 or rows.sizes[filled[0]] != rows.sizes[filled[1]]:
-        return None
-    if rows.n_numbers[filled[:2]].all():
-        return None
-    upper, lower = (rows.text(row) for row in filled[:2])
+    for top in range(min(_TITLE_ROWS, len(filled) - 3)):
+        head, body = filled[top : top + 2], filled[top + 2 :]
+        if (
+            rows.n_numbers[head].all()
+            or rows.n_filled[head[0]] < 2
+            or not (pairs := _pairs(*map(rows.text, head)))
+        ):
+            continue
+        index = rows.text(body[0])
+        has_index_line = len(index) == 1 and not looks_like_date(index[0])
+        if not has_index_line and len({field for field, _ in pairs}) == len(pairs):
+            continue  # an ordinary header, beside a title or prices
+        names = [f"('{field}', '{ticker}')" for field, ticker in pairs]
+        if not is_field(pairs[0][0]):
+            names[0] = index[0] if has_index_line else "Date"
+        return names, Layout(int(head[0]), body[int(has_index_line) :], filled[:top])
+    return None
+
+
+def _pairs(upper: list[str], lower: list[str]) -> list[tuple[str, str]]:
     # A spreadsheet merges the cells of the upper row.
     upper += [""] * (len(lower) - len(upper))
     for place in range(1, len(upper)):
         upper[place] = upper[place] or upper[place - 1]
-    fields, tickers = (upper, lower) if closing_field(upper) else (lower, upper)
-    if (
-        len(fields) != len(tickers)
-        or not closing_field(fields)
-        or not all(map(is_field, fields[1:]))
-    ):
-        return None
-    has_index_line = rows.n_filled[filled[2]] == 1 and not looks_like_date(rows.text(filled[2])[0])
-    if looks_like_date(lower[0]) or not (has_index_line or len(set(fields)) < len(fields)):
-        return None
-    index = rows.text(filled[2])[0] if has_index_line else "Date"
-    names = [index, *(f"('{a}', '{b}')" for a, b in zip(fields[1:], tickers[1:], strict=True))]
-    return names, Layout(int(filled[0]), filled[2 + has_index_line :], filled[:0])
+    for fields, tickers in [(upper, lower), (lower, upper)] * (len(upper) == len(lower)):
+        if all(map(is_field, fields[1:])) and closing_field(fields):
+            return list(zip(fields, tickers, strict=True))
+    return []
 
 
 def closing_prices(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
@@ -63,23 +70,20 @@ def closing_prices(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
     if not options.returns and not (grid.names and _PAIR.fullmatch(grid.names[-1])):
         return None
     pairs = {place: pair for place, name in enumerate(grid.names) if (pair := _pair(name))}
-    chosen: dict[str, dict[str, int]] = {}
-    for place, (field, ticker) in pairs.items():
-        chosen.setdefault(ticker, {})[field] = place
-    closes = {ticker: closing_field(list(fields)) for ticker, fields in chosen.items()}
-    if (
-        not closes
-        or not all(closes.values())
-        or any(options.mentions(grid.names[j]) for j in pairs)
-    ):
+    fields = list(dict.fromkeys(field for field, _ in pairs.values()))
+    tickers = {ticker for _, ticker in pairs.values()}
+    used = closing_field(fields)
+    if not used or any(options.mentions(grid.names[place]) for place in pairs):
         return None
+    if options.is_series and options.target in fields:
+        used, options = options.target, replace(options, target=None)
     kept = {place: name for place, name in enumerate(grid.names) if place not in pairs}
-    kept |= {chosen[ticker][field]: ticker for ticker, field in closes.items() if field}
-    used = " or ".join(map(quoted, dict.fromkeys(closes.values())))
-    note = f"The file has quotes by ticker. Each ticker's column is its {used}."
-    return _as_prices(grid.with_columns(list(kept), list(kept.values())), len(closes)).noting(
-        note
-    ), options
+    prices = {place: ticker for place, (field, ticker) in pairs.items() if field == used}
+    if len(prices) != len(tickers):
+        return None
+    grid = grid.with_columns([*kept, *prices], [*kept.values(), *prices.values()])
+    note = f"The file has quotes by ticker. Each ticker's column is its {quoted(used)}."
+    return _as_prices(grid, len(prices)).noting(note), options
 
 
 def _as_prices(grid: Grid, n_tickers: int) -> Grid:
