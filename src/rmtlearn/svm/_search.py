@@ -5,6 +5,7 @@ from fractions import Fraction
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rmtlearn._core.assess.permutation import is_overwhelming, permutation_p_value
 from rmtlearn._core.assess.supervised import TuningPath
@@ -12,54 +13,26 @@ from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.linalg.kernels import kernel_distances
 from rmtlearn._core.prepare.views import LINEAR_LIMITS, View
 from rmtlearn._core.reporting.messages import progress
-from rmtlearn._core.ridge.path import RidgePath
+from rmtlearn._core.ridge.scan import FEW_ROWS, Scan, typical_distance
 from rmtlearn._core.typing import Array
 
 # A third of the rows ranks the kernels as all of them would, for a twenty-seventh of the work.
 _SAMPLE_SHARE, _MAX_SAMPLE = 1 / 3, 1200
 _MIN_ROWS_PER_OUTPUT = 8
-# On this few rows a kernel costs little, so every view gets its own width.
-_FEW_ROWS = 200
-# In units of the centered kernel's mean eigenvalue, descending. Single precision is twice as fast,
-# and can resolve the first of the two lists.
-_SINGLE_RIDGES, _DOUBLE_RIDGES = 10 ** np.arange(2, -3.6, -0.5), 10 ** np.arange(2, -7.1, -0.5)
-_MIN_SINGLE_EIGENVALUE = 0.01
-# Of two ridges whose losses differ by less than this, the larger is safer.
-_TIE = 1e-3
 # gamma = 2^octave / median squared distance. Wide kernels all tend to the linear one, so the walk
 # that way takes longer steps.
 _OCTAVE_STEPS, _MAX_OCTAVE, _MIN_GAIN = (1, -2), 6, 5e-3
 # In few dimensions, a kernel of the median width is too wide to see a wavy target at all.
 _NARROW_OCTAVE, _NARROWED_VIEWS = 4, ("rbf", "scaled")
-# Embedded rows have distances of order 1; below this, two of them differ only by rounding.
-_SAME_ROW = 1e-12
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """One kernel along its ridges. A loss is the share of variance left unexplained."""
+class Candidate(Scan):
+    """The scan of one view's kernel, `octave` doublings of gamma from the first."""
 
     name: str
     octave: int
     gamma: float
-    path: RidgePath
-    alphas: Array
-    losses: Array
-    choice: int
-    predictions: Array
-
-    @property
-    def loss(self) -> float:
-        return float(self.losses[self.choice])
-
-    @property
-    def alpha(self) -> float:
-        return float(self.alphas[self.choice])
-
-    @property
-    def suits_single_precision(self) -> bool:
-        """Whether rounding the kernel to 7 digits would leave its predictions about 4."""
-        return self.path.eigenvalues[-1] + self.alpha > _MIN_SINGLE_EIGENVALUE
 
 
 @dataclass(frozen=True)
@@ -108,8 +81,10 @@ def search_kernels(
     n, k = data.targets.shape
     small = min(max(int(n * _SAMPLE_SHARE), min_rows, _MIN_ROWS_PER_OUTPUT * k), _MAX_SAMPLE)
     for size in sorted({min(small, n), min(_MAX_SAMPLE, n)}):
-        search = _Trial(data.take(data.sample(size, rng)), views, gamma, alpha).run()
-        if is_overwhelming(1 - search.best.loss, len(search.data)):
+        search = _Trial(
+            data.take(data.sample(size, rng)), views, gamma, alpha, data.has_small_class
+        ).run()
+        if is_overwhelming(1 - search.best.unexplained, len(search.data)):
             break
     return search
 
@@ -122,6 +97,7 @@ class _Trial:
     views: dict[str, View]
     gamma: float | None
     alpha: float | None
+    by_entropy: bool
     distances: dict[str, Array] = field(default_factory=dict)
 
     def run(self) -> Search:
@@ -130,14 +106,14 @@ class _Trial:
         if self.gamma is not None or self.views[firsts[0].name].kind == "linear":
             return Search(firsts, [], self.data)
         narrow = []
-        if not is_overwhelming(1 - min(c.loss for c in firsts), self.data.n_independent):
+        if not is_overwhelming(1 - min(c.unexplained for c in firsts), self.data.n_independent):
             narrow = [
                 self._evaluate(c.name, c.gamma * 2**_NARROW_OCTAVE, _NARROW_OCTAVE)
                 for c in firsts
                 if c.name in _NARROWED_VIEWS
             ]
         best = min(firsts + narrow, key=attrgetter("loss"))
-        origins = {c.name: c for c in [*(firsts if len(self.data) <= _FEW_ROWS else []), best]}
+        origins = {c.name: c for c in [*(firsts if len(self.data) <= FEW_ROWS else []), best]}
         walked = [step for origin in origins.values() for step in self._walk(origin)]
         return Search(firsts + narrow, walked + self._linear(firsts, walked + narrow), self.data)
 
@@ -145,7 +121,11 @@ class _Trial:
         progress(f"Trying the {name} kernel on {len(self.data):,} rows")
         view = self.views[name]
         self.distances[name] = kernel_distances(view.kind, view.of_seen(self.data.X))
-        gamma = self.gamma / view.gamma_unit if self.gamma else 1 / _typical(self.distances[name])
+        gamma = (
+            self.gamma / view.gamma_unit
+            if self.gamma
+            else 1 / typical_distance(self.distances[name])
+        )
         return self._evaluate(name, gamma, 0)
 
     def _walk(self, first: Candidate) -> list[Candidate]:
@@ -173,32 +153,10 @@ class _Trial:
         return [self._evaluate(name, better.gamma, 0)]
 
     def _evaluate(self, name: str, gamma: float, octave: int) -> Candidate:
-        distances = self.distances[name]
-        if self.alpha is None and self.data.weights is None and len(distances) > _FEW_ROWS:
-            quick = self._along_ridges(name, distances.astype(np.float32), gamma, octave)
-            if quick.suits_single_precision and quick.choice < len(quick.alphas) - 1:
-                return quick
-        return self._along_ridges(name, distances, gamma, octave)
+        def kernel(dtype: DTypeLike) -> Array:
+            # These differ from the kernels by what centering removes, and keep a wide one's digits.
+            exponents = -gamma * self.distances[name].astype(dtype, copy=False)
+            return exponents / 2 if self.views[name].kind == "linear" else np.expm1(exponents)
 
-    def _along_ridges(self, name: str, distances: Array, gamma: float, octave: int) -> Candidate:
-        # Centering absorbs what these differ by from the kernels, and a wide one keeps its digits.
-        is_linear = self.views[name].kind == "linear"
-        kernel = distances * (-gamma / 2) if is_linear else np.expm1(-gamma * distances)
-        path = RidgePath.of_kernel(kernel, self.data.weights)
-        ridges = _SINGLE_RIDGES if distances.dtype == np.float32 else _DOUBLE_RIDGES
-        unit = path.trace / len(distances) or 1.0
-        alphas = unit * ridges if self.alpha is None else np.array([self.alpha])
-        targets, weights = self.data.targets, self.data.row_weights
-        centered = targets - np.average(targets, axis=0, weights=weights)
-        spread = np.sqrt(weights @ np.vecdot(centered, centered)) or 1.0
-        residuals = path.loo_residuals(centered / spread, alphas, self.data.groups)
-        losses = np.vecdot(residuals, residuals) @ weights
-        choice = int(np.argmax(losses <= losses.min() * (1 + _TIE)))
-        predictions = targets - spread * residuals[choice]
-        return Candidate(name, octave, gamma, path, alphas, losses, choice, predictions)
-
-
-def _typical(distances: Array) -> float:
-    """The median over pairs of distinct rows."""
-    apart = distances[distances > _SAME_ROW]
-    return float(np.partition(apart, len(apart) // 2)[len(apart) // 2]) if len(apart) else 1.0
+        scan = Scan.of(kernel, self.data, self.alpha, by_entropy=self.by_entropy)
+        return Candidate(**vars(scan), name=name, octave=octave, gamma=gamma)

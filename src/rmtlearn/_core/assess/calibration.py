@@ -15,6 +15,7 @@ _TOLERANCE = 1e-5
 _OFFSET_PENALTY = 1.0
 # Scores that showed no worth still choose between classes of equal size, such as of one row each.
 _TIE_BREAKING_SLOPE = 1e-9
+_QUICK_STEPS = 6
 _SLOPE_BOUNDS = (0.01, 3.0)
 
 
@@ -39,7 +40,7 @@ class Calibration:
         n, k = scores.shape
         weights = np.ones(n) if weights is None else weights / weights.mean()
         log_shares = np.log(np.maximum(np.bincount(labels, weights, k), weights.min() / 2) / n)
-        doubt = 2 / (k * (np.bincount(labels, minlength=k) + 2))  # Platt's rule, for any k
+        doubt = _platt_doubt(np.bincount(labels, minlength=k))
         center = scores.mean(axis=0, dtype=float)
         spread = np.std(scores - center) or 1.0
         slope, offsets, loss = _fit_softmax(
@@ -60,6 +61,33 @@ class Calibration:
 
     def probabilities(self, scores: Array) -> Array:
         return special.softmax(self.logits(scores), axis=1)
+
+
+def cross_entropies(scores: Array, targets: Array, weights: Array) -> Array:
+    """For a stack of scores (m, n, k), about the share of the labels' entropy that each leaves.
+
+    A quick stand-in for `Calibration.loss`: Newton's method fits the slopes of all at once, and
+    the offsets are the log shares.
+    """
+    weights = weights / weights.sum()
+    soft = _soft_targets(targets.argmax(axis=1), _platt_doubt(targets.sum(axis=0)))
+    log_shares = np.log(weights @ soft)
+    scores = np.ascontiguousarray((scores - (weights @ scores)[:, None]).mT, np.float32)
+    scores /= scores.std(axis=(1, 2), keepdims=True) + np.finfo(np.float32).tiny
+    pulls = np.einsum("mkn,nk->m", scores, weights[:, None] * soft)
+    slopes, best = np.zeros(len(scores)), np.full(len(scores), np.inf)
+    for _ in range(_QUICK_STEPS):
+        odds = scores * slopes[:, None, None].astype(np.float32)
+        top = odds.max(axis=1, keepdims=True)
+        odds = np.exp(odds - top + log_shares[:, None].astype(np.float32))
+        totals = odds.sum(axis=1)
+        best = np.minimum(best, (top[:, 0] + np.log(totals)) @ weights - slopes * pulls)
+        odds *= scores
+        means = odds.sum(axis=1) / totals
+        variances = np.einsum("mkn,mkn->mn", odds, scores) / totals - means**2
+        step = (pulls - means @ weights) / (variances @ weights + _TOLERANCE)
+        slopes = np.maximum(slopes + step, slopes / 2)
+    return 1 - best / (np.exp(log_shares) @ log_shares)
 
 
 def fit_slope(logits: Array, targets: Array, weights: Array) -> float:
@@ -94,6 +122,11 @@ def group_sums(values: Array, groups: Array | None) -> Array:
     sums = np.zeros((groups.max() + 1, values.shape[1]))
     np.add.at(sums, groups, values)
     return sums[groups]
+
+
+def _platt_doubt(sizes: Array) -> Array:
+    """Platt's rule, for any number of classes."""
+    return 2 / (len(sizes) * (sizes + 2))
 
 
 def _soft_targets(labels: Array, doubt: Array) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 from rmtlearn._core.data.blocks import is_lazy, sample_rows, take_rows
 from rmtlearn._core.typing import Array, Matrix
 
+_SMALL_SHARE = 1 / 15
+
 
 @dataclass(frozen=True)
 class FitData:
@@ -37,6 +39,14 @@ class FitData:
         owners = np.arange(len(self)) if self.groups is None else self.groups
         totals = np.bincount(owners, self.row_weights / np.bincount(owners)[owners])
         return round(totals.sum() ** 2 / (totals @ totals))
+
+    @property
+    def has_small_class(self) -> bool:
+        """Whether a class is so small a share that squared error is a poor guide to accuracy.
+
+        It then favors a fit that places a few rows exactly over one that ranks all of them well.
+        """
+        return self.is_classes and bool(self.targets.mean(axis=0).min() < _SMALL_SHARE)
 
     def take(self, rows: Array) -> "FitData":
         """Some rows, in memory. `rows` ascend."""

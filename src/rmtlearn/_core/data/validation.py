@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sized
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import issparse
@@ -23,7 +23,7 @@ def check_matrix(
     min_rows: int = 1,
     sparse: bool = False,
     lazy: bool = False,
-    finite: bool = True,
+    finite: bool | Literal["allow-nan"] = True,
 ) -> Matrix:
     """Return X as a numeric matrix, and record its feature names or put its columns in their order.
 
@@ -39,7 +39,7 @@ def check_matrix(
             raise TypeError(
                 f"{type(estimator).__name__} needs all rows in memory; call X.compute() first."
             )
-        X = _checked_lazily(X, min_rows, fitting, finite)
+        X = _checked_lazily(X, min_rows, fitting, bool(finite))
         return validate_data(estimator, X, reset=fitting, skip_check_array=True)
     _refuse_non_matrix(estimator, X)
     X = validate_data(

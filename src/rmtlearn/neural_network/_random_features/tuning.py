@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmtlearn._core.assess.calibration import Calibration
+from rmtlearn._core.assess.calibration import Calibration, cross_entropies
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.typing import Array
 
@@ -45,7 +45,10 @@ def judge(alphas: Array, scores: Sequence[Array], truth: FitData) -> Trials:
     trials = Trials(alphas, np.average(errors, axis=1, weights=truth.weights), scores)
     if not truth.is_classes:
         return trials
-    near = slice(max(trials.best - _BELOW, 0), trials.best + _ABOVE + 1)
+    best = trials.best
+    if truth.has_small_class:
+        best = int(cross_entropies(np.array(scores), truth.targets, truth.row_weights).argmin())
+    near = slice(max(best - _BELOW, 0), best + _ABOVE + 1)
     labels = truth.targets.argmax(axis=1)
     losses = [Calibration.of(rival, labels, truth.weights).loss for rival in scores[near]]
     return Trials(alphas[near], np.array(losses), scores[near])
