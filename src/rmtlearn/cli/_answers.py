@@ -109,7 +109,7 @@ def _predict(model: Any, table: "Table", rows: "Array", level: float | None) -> 
     from rmtlearn._core.data.blocks import gather, is_lazy, sample_rows
 
     model, X = with_feature_names(model, table), select_rows(table.X, rows)
-    if is_lazy(X) or (sparse.issparse(X) and getattr(table, "absent_columns", ())):
+    if is_lazy(X) or (sparse.issparse(X) and table.absent_columns):
         some = sample_rows(len(rows), _GUARDED_ROWS, np.random.default_rng(0))
         model.predict(_named(gather(X[some]), table, rows[some]))
     X = X if is_lazy(X) or sparse.issparse(X) else _named(X, table, rows)
@@ -129,11 +129,7 @@ def _named(X: "Matrix", table: "Table", rows: "Array") -> Any:
 
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(dense(X, X.dtype), columns=table.feature_names, copy=False)
-    X = (
-        X.drop(columns=list(getattr(table, "absent_columns", ())))
-        if getattr(table, "absent_columns", ())
-        else X.copy(deep=False)
-    )
+    X = X.drop(columns=list(table.absent_columns)) if table.absent_columns else X.copy(deep=False)
     X.index = table.ids[rows]
     return X
 

@@ -25,12 +25,15 @@ _EXAMINED_ROWS = 32
 _MAX_SPARSE_COLUMNS = 2000
 # The chance that a batch like the fitted rows has any column called out of range.
 _SIGNIFICANCE = 0.002
-# A row is far out if it lies this many ranges outside, and this many times as far as fitted rows.
-_FAR, _FARTHER = 8, 6
+# A row is far out if one cell is this many units outside its range, and this many times as far as
+# any fitted cell; or if this share of its cells are a whole unit outside.
+_FAR, _FARTHER, _FAR_SHARE = 8, 6, 0.3
+# A range of more interquartile ranges than a Gaussian's shows a long tail, and counts as longer.
+_GAUSSIAN_RANGE, _MAX_STRETCH = 4, 10
 # A batch has shifted if its median column moved by a standard deviation and these standard errors.
 _SHIFT_ERRORS = 4
-# A column has collapsed if this many rows span less than this share of its interquartile range.
-_COLLAPSE_ROWS, _COLLAPSE_SHARE = 20, 0.02
+# A column has collapsed if this many rows span less than these shares of its quartiles or range.
+_COLLAPSE_ROWS, _SHARE_OF_QUARTILES, _SHARE_OF_RANGE = 20, 0.02, 0.003
 # So many rows with a new level may be a newcomer, and not another spelling of the column.
 _FEW_ROWS = 5
 # A prediction is wild this many ranges beyond the fitted targets.
@@ -41,9 +44,9 @@ _WILD_RANGES = 2
 class Envelope:
     """Where the fitted rows lay in each of `columns`.
 
-    `unit` is a column's range, or the median range if the column is mostly one value. `far` is the
-    distance outside the ranges, in those units, from which a row is far out. A product with `probe`
-    is a random projection of a row in the same units, which ranks rows by how extreme they are.
+    `unit` is a column's range, stretched if it has a long tail, and `far` is the number of units
+    outside it from which a cell is wild. A product with `probe` is a random projection of a row in
+    the same units, which ranks rows by how extreme they are.
     """
 
     columns: Array
@@ -54,7 +57,7 @@ class Envelope:
     spread: Array
     low: Array
     high: Array
-    quartile_range: Array
+    least_range: Array
     unit: Array
 
     @classmethod
@@ -67,23 +70,26 @@ class Envelope:
             filled = np.bincount(sample.indices, minlength=width)[columns]
             columns = np.sort(columns[np.argsort(-filled, kind="stable")[:_MAX_SPARSE_COLUMNS]])
         rows = dense(sample if len(columns) == width else sample[:, columns])
-        held, rest = np.split(rows, [max(len(rows) // 4, 1)])
-        inner = rest.min(axis=0), rest.max(axis=0)
-        low, high = np.minimum(inner[0], held.min(axis=0)), np.maximum(inner[1], held.max(axis=0))
+        parts = np.split(rows, [max(len(rows) // 4, 1)])
+        lows, highs = np.array([[part.min(axis=0), part.max(axis=0)] for part in parts]).swapaxes(
+            0, 1
+        )
+        low, high = lows.min(axis=0), highs.max(axis=0)
         some = np.sort(rows[:_EXAMINED_ROWS].T)
-        quartile_range = some[:, -1 - some.shape[1] // 4] - some[:, some.shape[1] // 4]
+        quartiles = some[:, -1 - some.shape[1] // 4] - some[:, some.shape[1] // 4]
         varies, ranges = high > low, np.where(high > low, high - low, 1)
-        typical = np.median(ranges[varies]) if varies.any() else 1
-        unit = np.where(quartile_range > 0, ranges, np.maximum(ranges, typical))
-        inner_unit = np.where(quartile_range > 0, inner[1] - inner[0], unit)
-        usual = _outside(held, *inner) / np.where(inner_unit > 0, inner_unit, unit)
-        far = max(_FAR, _FARTHER * np.sqrt(np.vecdot(usual, usual).max()))
+        # How far a quarter of the rows lie outside the others shows what is usual.
+        usual = np.maximum(lows[1] - low, high - highs[1]) / _units(highs[1] - lows[1], quartiles)
+        unit, far = _units(high - low, quartiles), max(_FAR, _FARTHER * usual.max(initial=0))
+        least_range = np.maximum(
+            _SHARE_OF_QUARTILES * quartiles, _SHARE_OF_RANGE * (highs - lows).min(axis=0)
+        )
         mean = rows.mean(axis=0)
         scaled = (rows - mean) / ranges  # squares of these cannot overflow
         spread = ranges * np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(rows))
         probe = np.zeros(width)
         probe[columns] = varies * rng.choice([-1, 1], len(columns)) / unit
-        kept = np.array([mean, spread, low, high, quartile_range, unit])[:, varies]
+        kept = np.array([mean, spread, low, high, least_range, unit])[:, varies]
         return cls(columns[varies], len(rows), float(far), probe, *kept)
 
     def findings(self, X: Matrix, names: _Names, given: Matrix) -> list[str]:
@@ -102,11 +108,11 @@ class Envelope:
         if extreme is not drawn:
             rows = self._watched(X, extreme)
             low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
-        worst = np.fmax(np.maximum(self.low - low, high - self.high), 0) / self.unit
-        if worst @ worst < self.far**2:
+        if not np.any(np.maximum(self.low - low, high - self.high) > self.unit):
             return []
         outside = _outside(rows, self.low, self.high) / self.unit
-        far = np.flatnonzero(np.vecdot(outside, outside) > self.far**2)
+        widely = np.sum(outside > 1, axis=1) > max(_FAR_SHARE * len(self.columns), 2)
+        far = np.flatnonzero(widely | (outside.max(axis=1) > self.far))
         if not len(far):
             return []
         column = names()[self.columns[outside[far].max(axis=0).argmax()]]
@@ -124,9 +130,7 @@ class Envelope:
             if len(beyond := suspects[counts >= self._too_many_outside(len(rows))]):
                 found.append(f"{self._named(beyond, names)} values far outside the fitted range.")
         if len(rows) >= _COLLAPSE_ROWS:
-            narrow = np.flatnonzero(
-                (high > low) & (high - low < _COLLAPSE_SHARE * self.quartile_range)
-            )
+            narrow = np.flatnonzero((high > low) & (high - low < self.least_range))
             narrow = narrow[np.isfinite(rows[:, narrow]).sum(axis=0) >= _COLLAPSE_ROWS]
             if len(narrow):
                 found.append(f"{self._named(narrow, names)} a far smaller spread than in the fit.")
@@ -211,6 +215,14 @@ def _named_rows(rows: Array, given: Matrix) -> str:
 
 def _subject(noun: str, names: Array) -> str:
     return f"{noun} {list_of(names)} has" if len(names) == 1 else f"{noun}s {list_of(names)} have"
+
+
+def _units(ranges: Array, quartile_ranges: Array) -> Array:
+    """A column that is mostly one value has shown little of its range: it gets the median one."""
+    typical = np.median(ranges[ranges > 0]) if ranges.any() else 1
+    stretch = ranges / (_GAUSSIAN_RANGE * np.where(quartile_ranges > 0, quartile_ranges, np.nan))
+    units = ranges * np.maximum(np.fmin(stretch, _MAX_STRETCH), 1)
+    return np.where((quartile_ranges > 0) & (ranges > 0), units, np.maximum(units, typical))
 
 
 def _outside(rows: Array, low: Array, high: Array) -> Array:

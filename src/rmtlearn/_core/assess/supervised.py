@@ -155,6 +155,8 @@ class SupervisedModel(BaseEstimator):
         self._error_without_replicates = None
         if not alone.error < alone.trivial_error or (bunches := find_bunches(data, rng)) is None:
             return
+        if not self._bunches_may_matter(bunches.data):
+            return
         progress("Leaving out bunches of nearly equal rows")
         trial = partial(copy.copy(self)._try, rng)
         together = trial(bunches.data)
@@ -163,6 +165,10 @@ class SupervisedModel(BaseEstimator):
         if together.error > alone.interval[1]:
             self._error_without_replicates = together.error
             caution(wording.of_replicates(bunches, together, self._is_classifier))
+
+    def _bunches_may_matter(self, grouped: FitData) -> bool:
+        """A method that is slow to fit can rule that out by a quicker one."""
+        return True
 
     def _try(self, rng: np.random.Generator, data: FitData) -> Assessment:
         with collect_cautions():

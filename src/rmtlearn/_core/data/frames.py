@@ -54,15 +54,17 @@ def find_categories(frame: Any) -> tuple[Category, ...]:
     """The categorical columns, and those of text that is not all numbers."""
     found = []
     for column in _places_of_objects(frame):
-        cells = frame.iloc[:, column]
-        if cells.dtype.name != "category":
-            if _numbers(cells) is not None:
+        cells = _Cells.of(series := frame.iloc[:, column])
+        if series.dtype.name != "category":
+            if cells.numbers() is not None:
                 continue
-            _caution_if_measurement(cells)
-        counts = _as_text(cells).value_counts().sort_index()
-        common = counts[counts >= MIN_LEVEL_ROWS].nlargest(_MAX_LEVELS)
-        rare_share = 1 - common.sum() / counts.sum() if len(counts) else 1
-        found.append(Category(column, tuple(sorted(common.index)), float(rare_share)))
+            _caution_if_measurement(frame.columns[column], cells)
+        texts, places = np.unique(cells.texts, return_inverse=True)
+        counts = np.bincount(places, cells.counts, len(texts))
+        common = np.sort(np.argsort(-counts, kind="stable")[:_MAX_LEVELS])
+        common = common[counts[common] >= MIN_LEVEL_ROWS]
+        rare_share = 1 - counts[common].sum() / counts.sum() if len(counts) else 1
+        found.append(Category(column, tuple(texts[common]), float(rare_share)))
     return tuple(found)
 
 
@@ -70,7 +72,7 @@ def coded(frame: Any, categories: Sequence[Category]) -> Any:
     """The frame with codes for its categories, and NaN for every kind of empty cell."""
     import pandas as pd
 
-    levels = {one.column: pd.Index(one.levels) for one in categories}
+    levels = {one.column: one.levels for one in categories}
     places = sorted(levels.keys() | _places_of_objects(frame))
     if not places or places[-1] >= frame.shape[1]:  # a wrong width is reported by the caller
         return frame
@@ -78,16 +80,14 @@ def coded(frame: Any, categories: Sequence[Category]) -> Any:
     plain = np.setdiff1d(np.arange(frame.shape[1]), places)
     matrix[:, plain] = frame.iloc[:, plain].to_numpy(float)
     for column in places:
-        cells = frame.iloc[:, column]
-        if column in levels:
-            matrix[:, column] = np.nan
-            matrix[cells.notna().to_numpy(), column] = levels[column].get_indexer(_as_text(cells))
-        elif (numbers := _numbers(cells)) is not None:
-            matrix[:, column] = numbers
-        else:
+        cells = _Cells.of(frame.iloc[:, column])
+        values = cells.codes(levels[column]) if column in levels else cells.numbers()
+        if values is None:
             raise ValueError(
-                f"Column {cells.name!r} held numbers in the fit, but has {_words(cells).iloc[0]!r}."
+                f"Column {frame.columns[column]!r} held numbers in the fit, but has "
+                f"{cells.texts[cells.are_words][0]!r}."
             )
+        matrix[:, column] = np.append(values, np.nan)[cells.places]
     return pd.DataFrame(matrix, columns=frame.columns, copy=False)
 
 
@@ -104,30 +104,54 @@ def _places_of_objects(frame: Any) -> list[int]:
     return places
 
 
-def _numbers(cells: Any) -> Array | None:
-    try:
-        return cells.astype(object).where(cells.notna(), np.nan).to_numpy(float)
-    except (ValueError, TypeError):
-        return None
+@dataclass(frozen=True)
+class _Cells:
+    """A column as its distinct values, and each cell's place among them: −1 if it is empty."""
+
+    places: Array
+    values: Array
+
+    @classmethod
+    def of(cls, series: Any) -> "_Cells":
+        try:
+            places, values = series.factorize()
+        except TypeError:
+            raise ValueError(
+                f"Column {series.name!r} holds lists; give each entry a column."
+            ) from None
+        return cls(places, values.to_numpy(object))
+
+    @property
+    def counts(self) -> Array:
+        return np.bincount(self.places[self.places >= 0], minlength=len(self.values))
+
+    @property
+    def texts(self) -> Array:
+        """1 and 1.0 are one level, since a gap makes integers floats."""
+        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in self.values)
+        return np.array(list(map(str, whole)), dtype=object)
+
+    @property
+    def are_words(self) -> Array:
+        import pandas as pd
+
+        return np.isnan(pd.to_numeric(self.texts, errors="coerce").astype(float))
+
+    def numbers(self) -> Array | None:
+        try:
+            return self.values.astype(float)
+        except (ValueError, TypeError):
+            return None
+
+    def codes(self, levels: Sequence[str]) -> Array:
+        known = {level: code for code, level in enumerate(levels)}
+        return np.array([known.get(text, UNSEEN) for text in self.texts])
 
 
-def _as_text(cells: Any) -> Any:
-    """The cells that are not empty. 1 and 1.0 are one level, since a gap makes integers floats."""
-    present = cells.dropna().astype(object)
-    return present.map(lambda v: str(int(v) if isinstance(v, float) and v.is_integer() else v))
-
-
-def _words(cells: Any) -> Any:
-    import pandas as pd
-
-    text = _as_text(cells)
-    return text[pd.to_numeric(text, errors="coerce").isna()]
-
-
-def _caution_if_measurement(cells: Any) -> None:
-    words = _words(cells)
-    if 0 < len(words) < (1 - _MOSTLY_NUMBERS) * cells.count():
+def _caution_if_measurement(name: str, cells: _Cells) -> None:
+    are_words, counts = cells.are_words, cells.counts
+    if 0 < counts[are_words].sum() < (1 - _MOSTLY_NUMBERS) * counts.sum():
         caution(
-            f"Column {cells.name!r} is mostly numbers, but was taken as categories because of "
-            f"{words.iloc[0]!r}. If that stands for a missing value, make it NaN."
+            f"Column {name!r} is mostly numbers, but was taken as categories because of "
+            f"{cells.texts[are_words][0]!r}. If that stands for a missing value, make it NaN."
         )
