@@ -60,7 +60,7 @@ def _count_relations(table: ScaledTable) -> int:
         return 0
     above = len(values)
     if table.n >= _ROWS_TO_SEE_ROUNDING * table.p:
-        drops = 1 + np.flatnonzero(values[:-1] > _ROUNDING_DROP * values[1:])
+        drops = (1 + np.flatnonzero(values[:-1] > _ROUNDING_DROP * values[1:])).tolist()
         # Many small eigenvalues are the noise under a strong signal, and are no relations.
         few = (drop for drop in drops if drop > above / 2 and are_few(above - drop, values))
         above = min(few, default=above)

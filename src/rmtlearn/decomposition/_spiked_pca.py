@@ -23,6 +23,7 @@ from rmtlearn._core.typing import Matrix
 from rmtlearn.decomposition._denoiser import Denoiser
 from rmtlearn.decomposition._derived import DerivedColumns
 from rmtlearn.decomposition._noise import NoiseFit, fit_any_noise, fit_white_noise
+from rmtlearn.decomposition._serial import allowing_for_dependence
 from rmtlearn.decomposition._shrinkage import debias, denoising_error
 from rmtlearn.decomposition._trust import check_fit
 from rmtlearn.decomposition._wording import (
@@ -58,7 +59,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         The variance of the noise in every cell, if it is known; the noise is then taken as white.
     significance : float
         The chance of finding a component in independent noise. Any real correlation counts as
-        structure, whether or not it is of interest.
+        structure, whether or not it is of interest. Noise that is correlated from one row to the
+        next is noticed, and raises the edge.
     verbose : bool
         Whether to name each step as it starts.
 
@@ -149,7 +151,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         whole = ScaledTable.centered(X)
         derived = DerivedColumns.of(whole, same_units=self._is_white)
         plain = derived.removed_from(whole)
-        fit = self._fit_noise(plain)
+        fit = allowing_for_dependence(X, self._fit_noise(plain), self.significance)
         count = self._count_components(fit)
         progress("Computing the components")
         self._predictor = Denoiser.of(fit, derived, count, only_those=self.n_components != "auto")
