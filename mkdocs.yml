@@ -38,6 +38,7 @@ nav:
       - clustering.md
       - communities.md
       - pca.md
+      - counts.md
       - covariance.md
       - outliers.md
       - classification.md

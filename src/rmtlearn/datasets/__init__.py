@@ -1,5 +1,6 @@
 """A seeded generator for every model in the theory."""
 
+from rmtlearn.datasets._counts import make_counts
 from rmtlearn.datasets._elliptical import make_contaminated, make_elliptical
 from rmtlearn.datasets._graphs import make_block_model, make_rewired_graph
 from rmtlearn.datasets._mixtures import make_concentrated_mixture, make_gaussian_mixture
@@ -24,6 +25,7 @@ __all__ = [
     "make_contaminated",
     "make_contaminated_regression",
     "make_correlated_noise",
+    "make_counts",
     "make_delay_task",
     "make_elliptical",
     "make_gaussian_mixture",

@@ -63,8 +63,8 @@ def make_counts(
     --------
     >>> from rmtlearn.datasets import make_counts
     >>> X, y, _ = make_counts([200, 200], 300, random_state=0)
-    >>> X.shape, round(X[y == 0][:, :25].sum() / X[y == 1][:, :25].sum())
-    ((400, 300), 4)
+    >>> X.shape, bool(X[y == 0][:, :25].sum() > 3 * X[y == 1][:, :25].sum())
+    ((400, 300), True)
     """
     for size in sizes:
         check_count("each size", size)

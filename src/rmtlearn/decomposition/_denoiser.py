@@ -75,14 +75,14 @@ class Denoiser:
 
     def denoise(self, X: Matrix) -> Matrix:
         if not (is_lazy(X) and is_wide(X) and X.numblocks[1] > 1):
-            return map_rows(partial(self._denoise_rows, _keys(X.shape[1])), X)
+            return map_rows(partial(self._denoise_rows, hash_keys(X.shape[1])), X)
         # A row is spread over every chunk, so its scores are summed first.
         columns = (self.mean, self.weights, self.axes.T)
         scores, prints = reduce_rows(
             lambda block, *rest: _measure(dense(block).T, *rest),
             lambda first, second: tuple(map(operator.add, first, second)),
             X.T,
-            _keys(X.shape[1]),
+            hash_keys(X.shape[1]),
             *columns,
         )
         rebuild = partial(_rebuild, *self._shrunk(scores, prints))
@@ -126,7 +126,7 @@ def _rebuild(
 
 
 def _fitted_fingerprints(table: ScaledTable) -> Array:
-    keys = _keys(len(table.mean))
+    keys = hash_keys(len(table.mean))
     if table.wide:
         return reduce_rows(
             lambda block, part: _fingerprints(dense(block).T, part), operator.add, table.tall, keys
@@ -145,5 +145,5 @@ def _fingerprints(rows: Array, keys: Array) -> Array:
     return np.einsum("ij,j->i", bits, keys)
 
 
-def _keys(n_columns: int) -> Array:
+def hash_keys(n_columns: int) -> Array:
     return np.random.PCG64(0).random_raw(n_columns) | 1

@@ -17,7 +17,7 @@ class Gains:
     """The share of each component to keep; a last entry serves the directions no row reached.
 
     The rows that were fitted pulled the components towards their own noise, so their gains are not
-    those of new rows. `variances` is what a new row has along each direction.
+    those of new rows. `variances` is in proportion to what a new row has along each direction.
     """
 
     fitted: Array
@@ -48,7 +48,8 @@ def gains(fit: NoiseFit, count: int) -> Gains:
     if fit.name == "none":
         return Gains(*np.ones((3, len(fit.table.eigenvalues) + 1)))
     if fit.test.is_white and are_few(fit.test.rank, fit.table.eigenvalues):
-        return _spike_gains(fit, count)
+        strengths = np.append(_strengths(fit, count), 0)
+        return spike_gains(strengths, fit.table.p / fit.table.n)
     return _spectrum_gains(fit)
 
 
@@ -69,13 +70,12 @@ def _strengths(fit: NoiseFit, count: int) -> Array:
     return strengths
 
 
-def _spike_gains(fit: NoiseFit, count: int) -> Gains:
+def spike_gains(strengths: Array, ratio: float) -> Gains:
     """Gavish and Donoho's (2017) for fitted rows; Dobriban, Leeb and Singer's (2020) for new."""
-    strengths = np.append(_strengths(fit, count), 0)
-    limit = spike_limit(strengths, fit.table.p / fit.table.n)
+    limit = spike_limit(strengths, ratio)
     signal = strengths * limit.alignment
     fitted = np.sqrt(signal * limit.sample_alignment / limit.eigenvalue)
-    return Gains(fitted, signal / (1 + signal), fit.test.variance * (1 + signal))
+    return Gains(fitted, signal / (1 + signal), 1 + signal)
 
 
 def _spectrum_gains(fit: NoiseFit) -> Gains:

@@ -1,6 +1,7 @@
 """Pictures of spectra and fitted models. Each function draws on one axes and returns it."""
 
 from rmtlearn.plot._clustering import cluster_markers
+from rmtlearn.plot._counts import marker_genes
 from rmtlearn.plot._covariance import correlations, outlier_distances
 from rmtlearn.plot._forecast import backtest, backtest_errors, forecast, memory_curve
 from rmtlearn.plot._graph import adjacency, graph_spectrum, network
@@ -29,6 +30,7 @@ __all__ = [
     "graph_spectrum",
     "group_sizes",
     "learning_curve",
+    "marker_genes",
     "memory_curve",
     "network",
     "outlier_distances",

@@ -4,6 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from rmtlearn.cli._count_clusters import cluster_counts
+from rmtlearn.cli._counts import CountOptions
+from rmtlearn.cli._h5ad import check_output, h5ad_writers
 from rmtlearn.cli._known_labels import compared_with_labels
 from rmtlearn.cli._output import Output, with_feature_names
 from rmtlearn.cli._table_file import Predict, TableFile
@@ -18,6 +21,7 @@ _MAX_FEATURES_DRAWN = 20
 def cluster(
     source: TableFile,
     output: Output,
+    options: CountOptions,
     k: Annotated[
         int | None, Option("-k", min=1, help="The number of clusters; found if not given.")
     ] = None,
@@ -25,19 +29,24 @@ def cluster(
 ) -> None:
     """Group the rows into clusters, or find that there are none."""
     from rmtlearn.cluster import AdaptiveSpectralClustering
+    from rmtlearn.integrations._anndata_slots import store_labels
 
-    output.check(*source.paths, predict)
-    table = source.read(lazy=True)
-    wanted = source.read_like(table, predict) if predict else table
+    check_output(output, *source.paths, predict)
+    table, wanted = options.read(source, predict)
+    title = f"Clusters in {source.file.name}"
+    if options.counts:
+        return cluster_counts(table, wanted, output, options, k, title)
     model = AdaptiveSpectralClustering(k or "auto", random_state=output.seed).fit(table.X)
     labels = model.predict(wanted.X) if predict else model.labels_
     named = with_feature_names(model, table)
-    output.deliver(
-        compared_with_labels(named.summary(), labels, wanted.target),
-        title=f"Clusters in {source.file.name}",
-        notes=table.notes + (wanted.notes if predict else ()),
+    summary = compared_with_labels(named.summary(), labels, wanted.target)
+    return output.deliver(
+        summary,
+        title=title,
+        notes=wanted.notes,
         columns=lambda: [(wanted.id_name, wanted.ids), ("cluster", labels)],
         sections=lambda: cluster_sections(named),
+        writers=h5ad_writers(wanted, lambda adata: store_labels(adata, labels, summary, "cluster")),
     )
 
 

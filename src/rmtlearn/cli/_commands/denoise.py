@@ -1,11 +1,18 @@
 """`rmtlearn denoise`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from rmtlearn._core.reporting.messages import collect_cautions
+from rmtlearn.cli._commands.inspect import (
+    count_scree_section,
+    read_without_labels,
+    spectrum_section,
+)
+from rmtlearn.cli._counts import CountOptions, with_note
+from rmtlearn.cli._h5ad import h5ad_writers
 from rmtlearn.cli._output import Output, with_feature_names
 from rmtlearn.cli._table_file import Predict, TableFile
 
@@ -17,6 +24,7 @@ if TYPE_CHECKING:
 def denoise(
     source: TableFile,
     output: Output,
+    options: CountOptions,
     k: Annotated[
         int | None,
         Option("-k", min=1, help="Use only this many components; by default, all that help."),
@@ -28,22 +36,41 @@ def denoise(
     predict: Predict = None,
 ) -> None:
     """Remove the noise from a table, and say how many of its components are real."""
-    from rmtlearn.decomposition import SpikedPCA
+    from rmtlearn.decomposition import CountPCA, SpikedPCA
+    from rmtlearn.integrations._anndata_slots import record_of
 
-    output.check(*source.paths, predict)
-    table = source.read(lazy=True)
-    wanted = source.read_like(table, predict) if predict else table
+    if options.counts and noise_variance is not None:
+        raise ValueError(
+            "--noise-variance is of no use with --counts, whose noise has no one size."
+        )
+    table, wanted = read_without_labels(source, output, options, predict)
+    if predict and not output.out:
+        wanted = with_note(wanted, "--predict has no effect without --out.")
     known = "auto" if noise_variance is None else noise_variance
+    model = (
+        CountPCA(k or "auto") if options.counts else SpikedPCA(k or "auto", noise_variance=known)
+    )
     with collect_cautions() as cautions:
-        model = SpikedPCA(k or "auto", noise_variance=known).fit(table.X)
-        # With nowhere to write the result, one row is enough to hear any caution about it.
-        denoised = model.denoise(wanted.X if output.out else wanted.X[:1])
+        model.fit(table.X, **options.batch_of(table))
+        if output.out:
+            denoised = model.denoise(wanted.X, **options.batch_of(wanted))
+        elif not options.counts:
+            model.denoise(table.X[:1])  # one row is enough to hear any caution about denoising
+    summary = replace(with_feature_names(model, table).summary(), cautions=cautions)
+
+    def store(adata: Any) -> None:
+        adata.layers["denoised"] = denoised
+        adata.uns["denoised"] = record_of(summary, {"batch_key": options.batch})
+
     output.deliver(
-        replace(with_feature_names(model, table).summary(), cautions=cautions),
+        summary,
         title=f"Signal and noise in {source.file.name}",
-        notes=table.notes + (wanted.notes if predict else ()),
+        notes=wanted.notes,
         columns=lambda: [(wanted.id_name, wanted.ids), (table.feature_names, denoised)],
-        sections=lambda: denoising_sections(model),
+        sections=lambda: (
+            [count_scree_section(model)] if options.counts else denoising_sections(model)
+        ),
+        writers=h5ad_writers(wanted, store),
     )
 
 
@@ -62,18 +89,3 @@ def denoising_sections(model: "SpikedPCA") -> list["Section"]:
             lambda ax: plot.eigenvalue_shrinkage(before, after, ax=ax),
         ),
     ]
-
-
-def spectrum_section(model: "SpikedPCA") -> "Section":
-    """The eigenvalues over the law of pure noise."""
-    from rmtlearn import plot
-    from rmtlearn.report import Section
-
-    return Section(
-        "Signal and noise",
-        "Each eigenvalue is the variance along one component. Pure noise would fill the curve "
-        "(the Marchenko–Pastur law); a wider heap means weak structure mixed in with it.",
-        lambda ax: plot.spectrum(
-            model.eigenvalues_, model.noise_law_, edge=model.noise_edge_, ax=ax
-        ),
-    )

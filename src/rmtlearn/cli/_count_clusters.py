@@ -1,0 +1,79 @@
+"""`rmtlearn cluster --counts`."""
+
+from typing import TYPE_CHECKING, Any
+
+from rmtlearn.cli._counts import CountOptions
+from rmtlearn.cli._h5ad import h5ad_writers
+from rmtlearn.cli._known_labels import compared_with_labels
+from rmtlearn.cli._output import Output, with_feature_names
+
+if TYPE_CHECKING:
+    from rmtlearn.cluster import CountClustering
+    from rmtlearn.io import Table
+    from rmtlearn.report import Section
+
+_MAX_GENES_DRAWN = 24
+
+
+def cluster_counts(
+    table: "Table",
+    wanted: "Table",
+    output: Output,
+    options: CountOptions,
+    k: int | None,
+    title: str,
+) -> None:
+    """Cluster the cells of `table`, and deliver the clusters of those of `wanted`."""
+    from rmtlearn._core.data.blocks import gather
+    from rmtlearn.cluster import CountClustering
+    from rmtlearn.integrations._anndata_slots import store_clusters, store_labels
+
+    model = CountClustering(k or "auto", random_state=output.seed)
+    labels = model.fit_predict(table.X, **options.batch_of(table))
+    if wanted is not table:
+        labels = gather(model.predict(wanted.X, **options.batch_of(wanted)))
+    named = with_feature_names(model, table)
+    summary = compared_with_labels(named.summary(), labels, wanted.target)
+
+    def store(adata: Any) -> None:
+        if wanted is table:
+            store_clusters(adata, named, "cluster", batch_key=options.batch)
+        else:
+            store_labels(adata, labels, summary, "cluster", batch_key=options.batch)
+
+    output.deliver(
+        summary,
+        title=title,
+        notes=wanted.notes,
+        columns=lambda: [(wanted.id_name, wanted.ids), ("cluster", labels)],
+        sections=lambda: _sections(named),
+        writers=h5ad_writers(wanted, store),
+    )
+
+
+def _sections(model: "CountClustering") -> list["Section"]:
+    from rmtlearn import plot
+    from rmtlearn.cli._commands.inspect import count_scree_section
+    from rmtlearn.report import Section
+
+    sections = [
+        Section(
+            "The cells",
+            "Each dot is a cell, in the two strongest components. Clusters that overlap here may "
+            "be apart in the others.",
+            lambda ax: plot.embedding(model.embedding_, model.labels_, ax=ax),
+        )
+    ]
+    each = max(1, _MAX_GENES_DRAWN // model.n_clusters_)
+    if genes := list(dict.fromkeys(gene for best in model.markers_ for gene in best[:each])):
+        changes, names = model.log2_fold_changes_[:, genes], list(model.feature_names_in_[genes])
+        is_marker = model.q_values_[:, genes] <= model.false_discovery_rate
+        sections.append(
+            Section(
+                "Marker genes",
+                "The best markers of each cluster. Red is higher than in the other cells, and a "
+                "dot means that the gene passed the test there.",
+                lambda ax: plot.marker_genes(changes, is_marker, names, ax=ax),
+            )
+        )
+    return [*sections, count_scree_section(model)]

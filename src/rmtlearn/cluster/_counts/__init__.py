@@ -1,0 +1,1 @@
+"""Clustering of counts: separated groups of cells, and their marker genes."""
