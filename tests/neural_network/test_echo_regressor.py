@@ -14,10 +14,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
 from rmtlearn._core.data import blocks
+from rmtlearn._core.ridge.folds import RidgeFolds
 from rmtlearn.datasets import make_delay_task, make_mackey_glass, make_narma
 from rmtlearn.neural_network import EchoStateRegressor
 from rmtlearn.neural_network._echo_state import steps as _steps
-from rmtlearn.neural_network._echo_state.readout import RidgeFolds
 from rmtlearn.neural_network._echo_state.reservoir import Design, Reservoir
 
 ROWS_ARE_STEPS = "a prediction depends on the rows before it"
@@ -134,7 +134,7 @@ def test_earlier_steps_train_by_blocks_from_a_memory_map(tmp_path, monkeypatch):
     whole = model.fit(X[:2000], y[:2000]).predict(X[2000:])
     monkeypatch.setattr(blocks, "_BLOCK_CELLS", 200_000)
     assert_allclose(model.predict(X[2000:]), whole, atol=1e-8)
-    monkeypatch.setattr(_steps, "_MOST_JUDGED", 300)
+    monkeypatch.setattr(_steps, "MOST_JUDGED", 300)
     streamed = model.fit(X[:2000], y[:2000]).predict(X[2000:])
     short = model.fit(X[1670:2000], y[1670:2000]).predict(X[2000:])
     whole, streamed, short = (np.mean((p - y[2000:]) ** 2) for p in (whole, streamed, short))

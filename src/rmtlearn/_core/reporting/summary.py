@@ -12,11 +12,15 @@ _TEXT_WIDTH = 88
 
 @dataclass(frozen=True)
 class Listing:
-    """A small table. `key` names it in JSON, and the keys of its rows are its columns."""
+    """A small table. `key` names it in JSON, and the keys of its rows are its columns.
+
+    The columns in `together` are a value and its bounds, written with the digits that part them.
+    """
 
     key: str
     title: str
     rows: Sequence[Mapping[str, Any]]
+    together: Sequence[str] = ()
 
     @property
     def header(self) -> list[str]:
@@ -24,7 +28,14 @@ class Listing:
 
     @property
     def cells(self) -> list[list[str]]:
-        return [[format_value(value) for value in row.values()] for row in self.rows]
+        return [self._texts(row) for row in self.rows]
+
+    def _texts(self, row: Mapping[str, Any]) -> list[str]:
+        texts = {column: format_value(value) for column, value in row.items()}
+        if self.together:
+            values = [row[column] for column in self.together]
+            texts.update(zip(self.together, format_together(*values), strict=True))
+        return list(texts.values())
 
     def __str__(self) -> str:
         lines = [self.header, *self.cells]
@@ -99,6 +110,15 @@ def format_value(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(format_value, value))
     return str(value)
+
+
+def format_together(*values: float) -> list[str]:
+    """Write a value and its bounds with enough digits to tell them apart."""
+    width, size = max(values) - min(values), max(map(abs, values))
+    if not 1e-12 * size < width < size / 10:
+        return [format_value(value) for value in values]
+    decimals = max(1 - math.floor(math.log10(width / 2)), 0)
+    return [f"{value:,.{decimals}f}" for value in values]
 
 
 def format_p_value(p_value: float) -> str:

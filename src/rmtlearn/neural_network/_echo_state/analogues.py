@@ -11,12 +11,12 @@ from scipy.spatial import KDTree
 
 from rmtlearn._core.linalg.eigen import top_eigenpairs
 from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.folds import folds_of
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state.blend import error_ratio
 from rmtlearn.neural_network._echo_state.linear import LagModel
 from rmtlearn.neural_network._echo_state.memory import Memory, lagged
-from rmtlearn.neural_network._echo_state.readout import folds_of, spread_out
-from rmtlearn.neural_network._echo_state.steps import Stretch
+from rmtlearn.neural_network._echo_state.steps import Stretch, novelty_limit, some_of
 
 # States that remember about 2, 5 and 15 steps; the last has faded after this many lags.
 _RADII, _N_LAGS = (0.5, 0.8, 0.93), 50
@@ -37,7 +37,7 @@ class AnaloguePart:
     memory: Memory
     states: Array
     targets: Array
-    usual_novelty: Array
+    novelty_limit: float
 
     def predict(self, inputs: Array, count: int) -> tuple[Array, Array]:
         """The outputs at the last `count` steps, and the squared distance to the best analogue."""
@@ -68,7 +68,8 @@ def fit_analogues(
         return None
     states = lags @ memories[radius].filters
     _, residuals, distances = _out_of_fold(states, targets, len(targets))
-    return AnaloguePart(linear, radius, memories[radius], states, targets, distances), residuals
+    limit = novelty_limit(distances)
+    return AnaloguePart(linear, radius, memories[radius], states, targets, limit), residuals
 
 
 def _fading_memory(gram: Array, radius: float, n_lags: int) -> Memory:
@@ -82,7 +83,7 @@ def _out_of_fold(states: Array, targets: Array, most: int) -> tuple[Array, Array
     """Look up at most `most` steps of each fold in the others: the steps, residuals, distances."""
     found = []
     for fold in folds_of(len(states)):
-        steps = fold.start + spread_out(fold.stop - fold.start, most)
+        steps = fold.start + some_of(fold.stop - fold.start, most)
         others = np.delete(states, fold, axis=0), np.delete(targets, fold, axis=0)
         guesses, distances = _look_up(*others, states[steps])
         found.append((steps, targets[steps] - guesses, distances))

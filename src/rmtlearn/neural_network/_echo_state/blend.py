@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import optimize
 
+from rmtlearn._core.ridge.folds import mean_square
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.readout import mean_square
 
 # Squared errors below this share of the variance are rounding, and count as equal.
 NEGLIGIBLE = 1e-14
@@ -20,9 +20,14 @@ _MOST_FLATTERY = 2.0
 
 def unflattered(residuals: Array, targets: Array | None = None) -> Array:
     """Residuals enlarged by what tuning on these same steps is likely to have shaved off."""
-    wandering = targets is not None and _independent_steps(targets) < _WANDERING_STEPS
+    wandering = targets is not None and wanders(targets)
     settings = np.where(wandering, _SPURIOUS_SETTINGS, _TUNED_SETTINGS)
     return residuals * np.minimum(1 + settings / _independent_steps(residuals), _MOST_FLATTERY)
+
+
+def wanders(targets: Array) -> Array:
+    """Whether each column could be a trend or a random walk."""
+    return _independent_steps(targets) < _WANDERING_STEPS
 
 
 def error_ratio(residuals: Array, others: Array) -> float:

@@ -1,9 +1,9 @@
 """Forecasts of one or many series, several steps ahead."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.data.validation import check_count, check_matrix
@@ -11,27 +11,35 @@ from rmtlearn._core.reporting.messages import narrated
 from rmtlearn._core.reporting.summary import Summary
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn.neural_network._echo_state.backtest import BacktestScores, score_backtest
-from rmtlearn.neural_network._echo_state.base import EchoStateBase
-from rmtlearn.neural_network._echo_state.linear import Candidates, own_past_models
-from rmtlearn.neural_network._echo_state.readout import mean_square
-from rmtlearn.neural_network._echo_state.steps import REPLAY, Scale, Stretch
-from rmtlearn.neural_network._echo_state.summary import forecast_summary
-from rmtlearn.neural_network._echo_state.uncertainty import DRIFT_SPAN, p_value_of_gain, roughness
+from rmtlearn.neural_network._echo_state.base import EchoStateBase, Fitted
+from rmtlearn.neural_network._echo_state.effects import Effects, fit_effects
+from rmtlearn.neural_network._echo_state.known import (
+    as_columns,
+    known_inputs,
+    known_names,
+    later_inputs,
+    names_of,
+)
+from rmtlearn.neural_network._echo_state.predictor import ForecastPredictor, SequencePredictor
+from rmtlearn.neural_network._echo_state.steps import REPLAY, Scale, Stretch, futures
+from rmtlearn.neural_network._echo_state.summary import KnownInputs, forecast_summary
+from rmtlearn.neural_network._echo_state.uncertainty import fit_bands, p_value_of_gain
 
 Forecast = Array | tuple[Array, Array, Array]
 
 # With fewer examples of a forecast and its outcome, not even a 90% interval can be placed.
 LEAST_EXAMPLES = 30
-# Older errors have no more say in the width of an interval.
-_REMEMBERED_ERRORS = 10 * DRIFT_SPAN
+# Where the known inputs leave less of a series' spread than this, the rest is rounding.
+_LEAST_REST = 1e-6
 
 
 class EchoStateForecaster(EchoStateBase):
     """Forecast one or many series, with intervals and nothing to tune.
 
     Every step ahead has its own readout, so errors are not fed back. The model is that of
-    `EchoStateRegressor`, with three more linear parts: the last value, and each series' own lags
-    and own changes. Those serve series that trend or wander, and sets of hundreds of series.
+    `EchoStateRegressor`, with more linear parts: the last value, a damped trend, and each series'
+    own lags and own changes. Those serve series that trend or wander, and sets of hundreds of
+    series. Inputs that are known in advance, such as prices or holidays, go in `exogenous`.
 
     For n steps, p units and m = horizon × n_series outputs, a fit takes O((n + p) p (p + m)) time.
     It holds at most 20,000 steps in memory, and reads earlier ones by blocks.
@@ -68,6 +76,11 @@ class EchoStateForecaster(EchoStateBase):
         Tests that the forecasts are no better than repeating the last value.
     nonlinearity_p_value_ : float
         Tests that they are no better than those of the linear parts.
+    exogenous_p_value_ : float
+        Tests that the known inputs have no effect. Only after a fit with `exogenous`.
+    exogenous_effects_ : array of shape (n_exogenous, n_series)
+        How far each series moves, on average, when an input stays one unit higher. Only after a
+        fit with `exogenous`.
     memory_curve_ : array of shape (n_series, n_lags_)
         How much each lag of each series matters: the prior variance of its coefficient, in
         standard units and relative to the noise.
@@ -98,6 +111,13 @@ class EchoStateForecaster(EchoStateBase):
     >>> model.forecast().round(2)
     array([11., 10.,  9., 10.])
     >>> forecast, lower, upper = model.forecast(level=0.9)
+
+    With a promotion that adds 30 to the sales of its day:
+
+    >>> promotion = np.random.default_rng(0).random(201) < 0.2
+    >>> model = model.fit(series + 30 * promotion, exogenous=promotion)
+    >>> model.forecast(exogenous=[0, 1, 0, 0]).round(1)
+    array([11., 40.,  9., 10.])
     """
 
     def __init__(
@@ -120,30 +140,56 @@ class EchoStateForecaster(EchoStateBase):
         self.verbose = verbose
 
     @narrated
-    def fit(self, X: Matrix, y: None = None) -> Self:
-        """Learn from X, of shape (n_samples,) or (n_samples, n_series), oldest row first."""
+    def fit(self, X: Matrix, y: None = None, *, exogenous: Matrix | None = None) -> Self:
+        """Learn to continue the series.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples,) or (n_samples, n_series)
+            The series, oldest row first.
+        y : None
+            Ignored.
+        exogenous : array of shape (n_samples,) or (n_samples, n_exogenous), optional
+            Inputs at the same steps, whose values will also be known for the steps ahead. Each
+            acts on its own step and on later ones.
+
+        Returns
+        -------
+        self
+        """
         self._check_settings()
         check_count("horizon", self.horizon)
-        _check_order(X)
-        X, flat = _as_columns(X)
+        X, flat = as_columns(X)
         X = check_matrix(self, X, fitting=True)
         _check_length(len(X), self.horizon)
-        self._shape = (self.horizon,) if flat else (self.horizon, X.shape[1])
-        self._input_scale = scale = Scale.of(X)
-        self._floor, self._n_unseen = _floor(X), 0
-        futures = sliding_window_view(X[1:], self.horizon, axis=0).transpose(0, 2, 1)
-        tiled = Scale(np.tile(scale.mean, self.horizon), np.tile(scale.spread, self.horizon))
-        self._fit_steps(X, len(futures), lambda rows: _flat(scale.apply(futures[rows])), tiled)
-        self.residuals_ = self.residuals_.reshape(-1, *self._shape)
+        known, self._scale = known_inputs(exogenous, len(X), len(X)), Scale.of(X)
+        effects, flattery = self._fit_effects(X, known)
+        fitted, scale = self._fit_rest(X, known, effects, flattery)
+        self._judge_forecasts(fitted, scale, X)
+        shape = (self.horizon,) if flat else (self.horizon, X.shape[1])
+        bands, units = fit_bands(fitted.stretch, fitted.residuals, True), scale.tiled(self.horizon)
+        sequence = SequencePredictor(scale, fitted.network, units, bands, True, shape)
+        self._predictor = ForecastPredictor(
+            sequence,
+            _floor(X),
+            self._scale.mean,
+            effects,
+            known[-REPLAY:].copy(),
+            names_of(exogenous),
+        )
+        self.residuals_ = self.residuals_.reshape(-1, *shape)
+        self.history_ = np.array(X[-REPLAY:], dtype=float)
         return self
 
-    def forecast(self, level: float | None = None) -> Forecast:
+    def forecast(self, level: float | None = None, *, exogenous: Matrix | None = None) -> Forecast:
         """Forecast the steps after the last row seen. The estimator does not change.
 
         Parameters
         ----------
         level : float, optional
             The probability with which each interval should hold its value.
+        exogenous : array of shape (horizon,) or (horizon, n_exogenous), optional
+            The known inputs at those steps, if the fit had any. A frame's are matched by name.
 
         Returns
         -------
@@ -152,9 +198,13 @@ class EchoStateForecaster(EchoStateBase):
             Only if `level` is given.
         """
         check_is_fitted(self)
-        return _unpacked(self._forecasts_before(self.history_[-1:], level)[:, 0])
+        horizon, history = self._predictor.sequence.shape[0], self.history_
+        known = later_inputs(self._predictor, exogenous, horizon, horizon)
+        return _unpacked(self._predictor.forecasts(history, history[-1:], known, level)[:, 0])
 
-    def backtest(self, X: Matrix, level: float | None = None) -> Forecast:
+    def backtest(
+        self, X: Matrix, level: float | None = None, *, exogenous: Matrix | None = None
+    ) -> Forecast:
         """Forecast rows that follow those seen, each from its own past, without refitting.
 
         Parameters
@@ -163,6 +213,9 @@ class EchoStateForecaster(EchoStateBase):
             The rows that came next. The estimator does not keep them.
         level : float, optional
             The probability with which each interval should hold its value.
+        exogenous : array, optional
+            The known inputs at those rows, and at up to `horizon` − 1 more. Forecasts of steps
+            beyond them are NaN.
 
         Returns
         -------
@@ -171,89 +224,93 @@ class EchoStateForecaster(EchoStateBase):
         lower, upper : arrays of the same shape
             Only if `level` is given.
         """
-        return _unpacked(self._forecasts_before(self._checked(X), level))
+        rows, known = self._checked(X, exogenous, self.horizon - 1)
+        return _unpacked(self._predictor.forecasts(self.history_, rows, known, level))
 
-    def backtest_scores(self, X: Matrix, level: float = 0.9) -> BacktestScores:
+    def backtest_scores(
+        self, X: Matrix, level: float = 0.9, *, exogenous: Matrix | None = None
+    ) -> BacktestScores:
         """Score `backtest(X, level)` beside a linear model, the last value and the mean.
 
-        X needs at least `horizon` rows.
+        X needs at least `horizon` rows. Of the three rivals, only the linear one sees `exogenous`.
 
         Returns
         -------
         BacktestScores
         """
-        rows = self._checked(X)
-        shape = (-1, len(rows), self._shape[0], rows.shape[1])
+        rows, known = self._checked(X, exogenous, self.horizon - 1)
+        predictor, history = self._predictor, self.history_
+        shape = (-1, len(rows), predictor.sequence.shape[0], rows.shape[1])
         return score_backtest(
-            np.vstack([self.history_[-1:], rows]),
-            self._forecasts_before(rows, level).reshape(shape),
-            self._forecasts_before(rows, None, linear=True).reshape(shape)[0],
-            self._input_scale.mean,
+            np.vstack([history[-1:], rows]),
+            predictor.forecasts(history, rows, known, level).reshape(shape),
+            predictor.forecasts(history, rows, known, None, linear=True).reshape(shape)[0],
+            predictor.mean,
         )
 
-    def update(self, X: Matrix) -> Self:
+    def update(self, X: Matrix, *, exogenous: Matrix | None = None) -> Self:
         """Append the rows that came next, so that forecasts start after them. Nothing is refit."""
-        rows = self._checked(X)
-        self._n_unseen = min(self._n_unseen + len(rows), _REMEMBERED_ERRORS)
-        self.history_ = np.vstack([self.history_, rows])[-REPLAY - self._n_unseen :].copy()
+        rows, known = self._checked(X, exogenous)
+        self._predictor = self._predictor.updated(known)
+        self.history_ = np.vstack([self.history_, rows])[-len(self._predictor.known) :].copy()
         return self
 
     def summary(self) -> Summary:
         """Say in plain words how well the series can be forecast, and how far ahead."""
         check_is_fitted(self)
-        return forecast_summary(self)
+        known = None
+        if self._predictor.effects:
+            names = known_names(self._predictor)
+            known = KnownInputs(names, self.exogenous_effects_, self.exogenous_p_value_)
+        return forecast_summary(self, self.last_value_p_value_, known)
 
-    def _checked(self, X: Matrix) -> Array:
-        _check_order(X)
-        return check_matrix(self, _as_columns(X)[0], fitting=False)
+    def _checked(self, X: Matrix, exogenous: Matrix | None, spare: int = 0) -> tuple[Array, Array]:
+        rows = check_matrix(self, as_columns(X)[0], fitting=False)
+        return rows, later_inputs(self._predictor, exogenous, len(rows), len(rows) + spare)
 
-    def _forecasts_before(self, X: Array, level: float | None, *, linear: bool = False) -> Array:
-        """The forecasts made just before each row of X, then their bounds."""
-        # The forecasts since the fit are made again, to see how large their errors have been.
-        past, start = self.history_, len(self.history_) - self._n_unseen - 1
-        origins = np.vstack([past[start:], X[:-1]])
-        outputs, sizes = self._run(past[:start], origins, linear=linear)
-        self._follow_errors(self._input_scale.apply(origins), outputs, sizes)
-        result = self._in_units(outputs, sizes, level)
-        # A series that has since gone below its floor never had one.
-        lowest = np.minimum(np.minimum.accumulate(origins), past.min(axis=0))
-        floors = np.tile(np.where(lowest < self._floor, -np.inf, self._floor), self._shape[0])
-        return np.maximum(result, floors)[:, -len(X) :].reshape(-1, len(X), *self._shape)
+    def _fit_effects(self, X: Array, known: Array) -> tuple[Effects | None, Array]:
+        """The effects of the known inputs, and the factor by which they flatter the errors."""
+        for name in ("exogenous_p_value_", "exogenous_effects_"):
+            vars(self).pop(name, None)
+        if not known.shape[1]:
+            return None, np.ones(X.shape[1])
+        bent = self.activation == "auto"
+        effects, self.exogenous_p_value_, flattery = fit_effects(X, known, bent=bent)
+        self.exogenous_effects_ = effects.slopes(known)
+        return effects, flattery
 
-    def _follow_errors(self, origins: Array, outputs: Array, sizes: Array) -> None:
-        """Rescale each size by the errors of those forecasts whose outcome was known by then."""
-        for j, band in enumerate(self._bands):
-            step, series = divmod(j, self.n_features_in_)
-            truth = origins[step + 1 :, series]
-            scores = (truth - outputs[: len(truth), j]) / sizes[: len(truth), j]
-            sizes[step:, j] *= band.drift(scores)
+    def _fit_rest(
+        self, X: Array, known: Array, effects: Effects | None, flattery: Array
+    ) -> tuple[Fitted, Scale]:
+        """Fit the network to what the effects leave. Its targets are then put back to X's."""
+        rest, scale = X, self._scale
+        if effects:
+            rest = X - effects(known)
+            own = Scale.of(rest)
+            scale = Scale(own.mean, np.maximum(own.spread, _LEAST_REST * scale.spread))
+        ahead = futures(rest, self.horizon)
+        fitted = self._fit_network(
+            rest, scale, len(ahead), lambda rows: _flat(scale.apply(ahead[rows])), own_future=True
+        )
+        if not effects:
+            return fitted, scale
+        targets = _flat(scale.apply(futures(X, self.horizon)[-len(fitted.stretch) :]))
+        factor = np.tile(flattery, self.horizon)
+        return replace(
+            fitted,
+            stretch=Stretch(fitted.stretch.inputs, targets),
+            residuals=factor * fitted.residuals,
+            linear_residuals=factor * fitted.linear_residuals,
+        ), scale
 
-    def _own_past(self, stretch: Stretch, n_lags: int) -> Candidates:
-        return own_past_models(stretch, n_lags, fixed=self.n_lags != "auto")
-
-    def _judge(self, stretch: Stretch, linear_residuals: Array, residuals: Array) -> None:
-        super()._judge(stretch, linear_residuals, residuals)
-        moves = stretch.targets - np.tile(stretch.inputs[-len(stretch) :], self.horizon)
-        self.last_value_p_value_ = p_value_of_gain(residuals, moves)
-        self._errors["last value"] = mean_square(moves)
-
-    def _tested_outputs(self) -> slice:
-        return slice(self.n_features_in_)
-
-    def _roughness(self, inputs: Array, count: int) -> Array:
-        return roughness(inputs, count)
-
-
-def _as_columns(X: Matrix) -> tuple[Matrix, bool]:
-    """Turn a single series into a column, and say whether it was one."""
-    X = X if hasattr(X, "ndim") else np.asarray(X)
-    return (np.asarray(X).reshape(-1, 1), True) if X.ndim <= 1 else (X, False)
-
-
-def _check_order(X: Matrix) -> None:
-    index = getattr(X, "index", None)
-    if hasattr(index, "year") and not getattr(index, "is_monotonic_increasing", True):
-        raise ValueError("The dates of X are not in order, oldest first. Use X.sort_index().")
+    def _judge_forecasts(self, fitted: Fitted, scale: Scale, X: Array) -> None:
+        horizon, stretch = self.horizon, fitted.stretch
+        unit, spread = scale.tiled(horizon).spread, self._scale.tiled(horizon).spread
+        self._judge(fitted, unit, spread, tested=slice(X.shape[1]))
+        origins = scale.apply(X[-horizon - len(stretch) : -horizon])
+        moves = stretch.targets - np.tile(origins, horizon)
+        self.last_value_p_value_ = p_value_of_gain(fitted.residuals, moves)
+        self._errors["last value"] = self._relative_error(moves)
 
 
 def _check_length(n_rows: int, horizon: int) -> None:
@@ -269,8 +326,8 @@ def _floor(X: Array) -> Array:
     return np.where((X.min(axis=0) == 0) & (np.sum(X == 0, axis=0) > 1), 0, -np.inf)
 
 
-def _flat(futures: Array) -> Array:
-    return futures.reshape(len(futures), -1)
+def _flat(ahead: Array) -> Array:
+    return ahead.reshape(len(ahead), -1)
 
 
 def _unpacked(result: Array) -> Forecast:

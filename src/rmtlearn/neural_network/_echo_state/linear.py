@@ -6,12 +6,14 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 
 from rmtlearn._core.linalg.eigen import PrincipalAxes
+from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.folds import RidgeFolds, forward_start
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state.blend import unflattered
 from rmtlearn.neural_network._echo_state.memory import Memory, learn_memory
-from rmtlearn.neural_network._echo_state.readout import Readout, RidgeFolds, forward_start
 from rmtlearn.neural_network._echo_state.steps import Stretch, Training
+from rmtlearn.neural_network._echo_state.trend import DampedTrend
 
 # A ridge of 1 trusts the memory curve as it was fitted; the last one leaves only the mean.
 _RIDGES = np.logspace(0, 6, 13)
@@ -19,8 +21,10 @@ _RIDGES = np.logspace(0, 6, 13)
 _LAG_BUDGET = 400
 # Inputs that are too many for long lags are also read through this many common factors.
 _N_FACTORS = 4
-# Lags of all the series' own models together; each keeps at least two years of months.
-_OWN_LAG_BUDGET, _LEAST_OWN_LAGS = 2000, 26
+# Lags of all the series' own models together.
+_OWN_LAG_BUDGET = 2000
+# Enough lags to show a season: two years of months.
+SEASON_LAGS = 26
 _MOST_LAGS = 200
 # Distant lags go stale first when a rhythm drifts. So a quarter of the lags is also tried alone,
 # if that is at least this many.
@@ -53,7 +57,7 @@ class LagModel:
 
     axes: Array | None
     memory: Memory
-    readout: Readout
+    readout: Project
     ridge: float
 
     def view(self, inputs: Array) -> Array:
@@ -63,7 +67,12 @@ class LagModel:
         return self.memory.states(self.view(inputs), count)
 
     def predict(self, inputs: Array, count: int) -> Array:
-        return self.readout.predict(self.features(inputs, count))
+        return self.readout(self.features(inputs, count))
+
+    @property
+    def coefficients(self) -> Array:
+        """The weight of each lag of each viewed input: (n_inputs, n_lags, n_outputs)."""
+        return (self.memory.filters @ self.readout.matrix).reshape(*self.memory.curve.shape, -1)
 
     @property
     def memory_curve(self) -> Array:
@@ -75,7 +84,7 @@ class LagModel:
 class OwnPast:
     """For each series a model of its own lags, or of its own changes from step to step."""
 
-    models: list[LagModel]
+    models: tuple[LagModel, ...]
     changes: bool
 
     def predict(self, inputs: Array, count: int) -> Array:
@@ -98,7 +107,7 @@ class LastValue:
 
 def longest_lag(n_steps: int) -> int:
     """A tenth of the steps; a quarter if they are few, so that a short series shows its seasons."""
-    return max(1, min(_MOST_LAGS, max(n_steps // 10, min(n_steps // 4, _LEAST_OWN_LAGS))))
+    return max(1, min(_MOST_LAGS, max(n_steps // 10, min(n_steps // 4, SEASON_LAGS))))
 
 
 def lag_models(training: Training, n_lags: int, *, fixed: bool) -> dict[str, Candidate[LagModel]]:
@@ -117,9 +126,9 @@ def lag_models(training: Training, n_lags: int, *, fixed: bool) -> dict[str, Can
     models = {}
     for name, view in views.items():
         affordable = max(1, _LAG_BUDGET // (inputs if view is None else view).shape[1])
-        models[name] = _fit_lag_model(training, n_lags if fixed else min(n_lags, affordable), view)
+        models[name] = fit_lag_model(training, n_lags if fixed else min(n_lags, affordable), view)
     if not fixed and (short := models["lags"].part.memory.curve.shape[1] // 4) >= _LEAST_SHORT_LAGS:
-        models["recent lags"] = _fit_lag_model(training, short, views["lags"])
+        models["recent lags"] = fit_lag_model(training, short, views["lags"])
     return models
 
 
@@ -130,13 +139,16 @@ def own_past_models(stretch: Stretch, n_lags: int, *, fixed: bool) -> Candidates
     """
     count, n_series = len(stretch), stretch.inputs.shape[1]
     if not fixed:
-        n_lags = min(n_lags, max(_LEAST_OWN_LAGS, _OWN_LAG_BUDGET // n_series))
+        n_lags = min(n_lags, max(SEASON_LAGS, _OWN_LAG_BUDGET // n_series))
     last_value = LastValue(stretch.targets.shape[1] // n_series)
     moves = stretch.targets - last_value.predict(stretch.inputs, count)
     parts: Candidates = {"last value": Candidate(last_value, moves, moves[forward_start(count) :])}
     parts["own changes"] = _fit_own_past(_changes(stretch.inputs), moves, n_lags, changes=True)
     if n_series > 1:
         parts["own lags"] = _fit_own_past(stretch.inputs, stretch.targets, n_lags, changes=False)
+    trend = DampedTrend.fit(stretch.inputs, last_value.horizon)
+    misses = stretch.targets - trend.predict(stretch.inputs, count)
+    parts["trend"] = Candidate(trend, misses, unflattered(misses[forward_start(count) :]))
     return parts
 
 
@@ -147,15 +159,15 @@ def _fit_own_past(
     for j in range(n_series):
         progress(f"Fitting series {j + 1:,} on its own {'changes' if changes else 'lags'}")
         own = Training(Stretch(inputs[:, [j]], targets[:, j::n_series].copy()))
-        each.append(_fit_lag_model(own, n_lags))
+        each.append(fit_lag_model(own, n_lags))
     return Candidate(
-        OwnPast([fitted.part for fitted in each], changes),
+        OwnPast(tuple(fitted.part for fitted in each), changes),
         _interleaved([fitted.residuals for fitted in each]),
         _interleaved([fitted.forward_residuals for fitted in each]),
     )
 
 
-def _fit_lag_model(
+def fit_lag_model(
     training: Training, n_lags: int, axes: Array | None = None
 ) -> Candidate[LagModel]:
     latest = training.latest

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.folds import mean_square
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state.analogues import AnaloguePart, fit_analogues
 from rmtlearn.neural_network._echo_state.blend import blend_weights, blended, unflattered
-from rmtlearn.neural_network._echo_state.linear import Candidates, LagModel, LinearPart
-from rmtlearn.neural_network._echo_state.readout import mean_square
+from rmtlearn.neural_network._echo_state.linear import Candidate, Candidates, LagModel, LinearPart
 from rmtlearn.neural_network._echo_state.reservoir import (
     ReservoirPart,
     fit_reservoir,
@@ -19,8 +19,6 @@ from rmtlearn.neural_network._echo_state.steps import Training
 
 NonlinearPart = ReservoirPart | AnaloguePart
 
-# A step is novel if it lies further out than this share of the training steps.
-_FAMILIAR = 0.99
 # A part that only helps in the blend is trusted as if it had gained this share of its error.
 _LEAST_GAIN = 0.01
 
@@ -36,11 +34,10 @@ class Guarded:
     part: NonlinearPart
     weights: Array
     error_over_gain: Array
-    novelty_limit: float
 
     def correction(self, inputs: Array, linear: Array) -> Array:
         outputs, novelty = self.part.predict(inputs, len(linear))
-        excess = np.maximum(novelty / self.novelty_limit - 1, 0)
+        excess = np.maximum(novelty / self.part.novelty_limit - 1, 0)
         return self.weights * (outputs - linear) / (1 + np.outer(excess, self.error_over_gain))
 
 
@@ -69,38 +66,39 @@ class Network:
         return {name: float(each.mean()) for name, each in weights.items()}
 
 
-def linear_network(candidates: Candidates) -> tuple[Network, Array]:
-    """Blend linear parts. Return the network and its out-of-fold residuals.
+def linear_network(candidates: Candidates) -> Candidate[Network]:
+    """Blend linear parts.
 
     The weights come from true extrapolation. A fold in the middle of a trend is bracketed by its
     neighbors, which would favor the parts that return to a mean.
     """
     fitted = candidates.values()
-    weights = blend_weights([each.forward_residuals for each in fitted])
+    forward = [each.forward_residuals for each in fitted]
+    weights = blend_weights(forward)
     parts = {
         name: (each.part, weight)
         for name, each, weight in zip(candidates, fitted, weights, strict=True)
         if weight.any()
     }
-    return Network(parts, {}), blended(weights, [each.residuals for each in fitted])
+    residuals = blended(weights, [each.residuals for each in fitted])
+    return Candidate(Network(parts, {}), residuals, blended(weights, forward))
 
 
 def nonlinear_parts(
     training: Training,
     lags: LagModel,
-    linear_residuals: Array,
-    *,
+    rival: Candidate[LinearPart],
     n_units: int,
     n_reservoirs: int,
     rng: np.random.Generator,
 ) -> dict[str, tuple[NonlinearPart, Array]]:
-    """Fit those reservoirs and analogues that promise to beat the linear residuals."""
+    """Fit those reservoirs and analogues that promise to beat the linear `rival`."""
     parts: dict[str, tuple[NonlinearPart, Array]] = {}
-    pilots = promising_pilots(training.latest, lags, linear_residuals, rng)[:n_reservoirs]
+    pilots = promising_pilots(training.latest, lags, rival, rng)[:n_reservoirs]
     for number, pilot in enumerate(pilots, 1):
         progress(f"Training reservoir {number} of {len(pilots)}")
         parts[f"reservoir {number}"] = fit_reservoir(training, lags, pilot, n_units, rng)
-    if analogues := fit_analogues(training.latest, lags, linear_residuals):
+    if analogues := fit_analogues(training.latest, lags, rival.residuals):
         parts["analogues"] = analogues
     return parts
 
@@ -119,6 +117,5 @@ def extended(
         if weight.any():
             error = mean_square(residuals) + np.finfo(float).tiny
             gain = np.maximum(mean_square(linear_residuals) - error, _LEAST_GAIN * error)
-            limit = float(np.quantile(part.usual_novelty, _FAMILIAR))
-            guarded[name] = Guarded(part, weight, error / gain, limit)
+            guarded[name] = Guarded(part, weight, error / gain)
     return Network(network.linear, guarded), blended(weights, [linear_residuals, *added])

@@ -12,8 +12,10 @@ from rmtlearn._core.reporting.messages import narrated
 from rmtlearn._core.reporting.summary import Summary
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn.neural_network._echo_state.base import EchoStateBase
+from rmtlearn.neural_network._echo_state.predictor import SequencePredictor
 from rmtlearn.neural_network._echo_state.steps import REPLAY, Scale
 from rmtlearn.neural_network._echo_state.summary import regression_summary
+from rmtlearn.neural_network._echo_state.uncertainty import fit_bands
 
 # Two rows for each fold.
 _LEAST_ROWS = 10
@@ -120,10 +122,14 @@ class EchoStateRegressor(MultiOutputMixin, RegressorMixin, EchoStateBase):
             )
         values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         check_consistent_length(X, values)
-        self._output_shape, columns = values.shape[1:], values.reshape(len(X), -1)
-        self._input_scale, scale = Scale.of(X), Scale.of(columns)
-        self._fit_steps(X, len(X), lambda rows: scale.apply(columns[rows]), scale)
-        self.residuals_ = self.residuals_.reshape(-1, *self._output_shape)
+        columns = values.reshape(len(X), -1)
+        scale, units = Scale.of(X), Scale.of(columns)
+        fitted = self._fit_network(X, scale, len(X), lambda rows: units.apply(columns[rows]))
+        self._judge(fitted, units.spread, units.spread, slice(None))
+        bands, shape = fit_bands(fitted.stretch, fitted.residuals, False), values.shape[1:]
+        self._predictor = SequencePredictor(scale, fitted.network, units, bands, False, shape)
+        self.residuals_ = self.residuals_.reshape(-1, *shape)
+        self.history_ = np.array(X[-REPLAY:], dtype=float)
         return self
 
     def predict(self, X: Matrix, *, history: Matrix | str | None = "train") -> Array:
@@ -166,5 +172,5 @@ class EchoStateRegressor(MultiOutputMixin, RegressorMixin, EchoStateBase):
             before = self.history_
         else:
             before = X[:0] if history is None else check_matrix(self, history, fitting=False)
-        outputs, sizes = self._run(before[-REPLAY:], X)
-        return self._in_units(outputs, sizes, level).reshape(-1, len(X), *self._output_shape)
+        outputs, sizes = self._predictor.run(before[-REPLAY:], X)
+        return self._predictor.in_units(outputs, sizes, level)

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.folds import Leverage, RidgeFolds
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.blend import error_ratio
-from rmtlearn.neural_network._echo_state.linear import LagModel
-from rmtlearn.neural_network._echo_state.readout import Leverage, Readout, RidgeFolds, spread_out
-from rmtlearn.neural_network._echo_state.steps import Stretch, Training
+from rmtlearn.neural_network._echo_state.blend import error_ratio, unflattered, wanders
+from rmtlearn.neural_network._echo_state.linear import Candidate, LagModel, LinearPart
+from rmtlearn.neural_network._echo_state.steps import Stretch, Training, novelty_limit, some_of
 
 # Ridges on the states, relative to their variance. Noise-free series want the very smallest.
 _RIDGES = np.logspace(1, -14, 16)
@@ -56,6 +57,13 @@ class Reservoir:
     sources: Array
     gains: Array
 
+    def __post_init__(self) -> None:
+        # The compiled loop checks no index, and these arrays may come from a model file.
+        shape = (2, self.input_weights.shape[1])
+        in_range = 0 <= self.sources.min() <= self.sources.max() < shape[1]
+        if not (in_range and self.sources.shape == self.gains.shape == shape):
+            raise ValueError("A reservoir's links do not match its units.")
+
     @classmethod
     def draw(
         cls, design: Design, n_inputs: int, n_units: int, rng: np.random.Generator
@@ -89,14 +97,14 @@ class ReservoirPart:
 
     linear: LagModel
     reservoir: Reservoir
-    readout: Readout
+    readout: Project
     leverage: Leverage
-    usual_novelty: Array
+    novelty_limit: float
 
     def predict(self, inputs: Array, count: int) -> tuple[Array, Array]:
         """The outputs at the last `count` steps, and the leverage of each step."""
         features = _features(self.linear, self.reservoir, inputs, count)
-        return self.readout.predict(features), self.leverage.of(features)
+        return self.readout(features), self.leverage.of(features)
 
     @property
     def description(self) -> dict[str, float]:
@@ -113,19 +121,28 @@ class Pilot:
 
 
 def promising_pilots(
-    stretch: Stretch, linear: LagModel, linear_residuals: Array, rng: np.random.Generator
+    stretch: Stretch, linear: LagModel, rival: Candidate[LinearPart], rng: np.random.Generator
 ) -> list[Pilot]:
-    """The designs that beat the linear residuals even at a small size, best first."""
+    """The designs that beat the linear `rival` even at a small size, best first.
+
+    In a trend, the level tells the time, so a reservoir can fill a fold in from its neighbors.
+    Where the targets may be one, it must also win when it predicts from the past alone.
+    """
     progress("Trying small reservoirs")
-    outputs = spread_out(stretch.targets.shape[1], _PILOT_OUTPUTS)
+    outputs = some_of(stretch.targets.shape[1], _PILOT_OUTPUTS)
     lags, inputs = linear.features(stretch.inputs, len(stretch)), linear.view(stretch.inputs)
-    pilots = []
+    targets, pilots = stretch.targets[:, outputs], []
     for design in _DESIGNS:
         reservoir = Reservoir.draw(design, inputs.shape[1], _PILOT_UNITS, rng)
         features = np.hstack([lags, reservoir.states(inputs, len(stretch))])
-        folds = RidgeFolds(features, stretch.targets[:, outputs])
-        chosen, residuals = folds.scan(_penalties(linear, folds, _PILOT_RIDGES))
-        ratio = error_ratio(residuals, linear_residuals[:, outputs])
+        folds = RidgeFolds(features, targets)
+        penalties = _penalties(linear, folds, _PILOT_RIDGES)
+        chosen, residuals = folds.scan(penalties)
+        ratio = error_ratio(residuals, rival.residuals[:, outputs])
+        if ratio < _PROMISING and wanders(targets).all():
+            forward = unflattered(folds.forward_residuals(penalties, chosen), targets)
+            if error_ratio(forward, rival.forward_residuals[:, outputs]) >= _PROMISING:
+                continue
         if ratio < _PROMISING:
             pilots.append(Pilot(design, ratio, _PILOT_RIDGES[chosen].max()))
     return sorted(pilots, key=lambda pilot: pilot.error_ratio)
@@ -143,8 +160,8 @@ def fit_reservoir(
     penalties = _penalties(linear, folds, _RIDGES[_RIDGE_MARGIN * pilot.ridge > _RIDGES])
     chosen, residuals = folds.scan(penalties)
     leverage = folds.leverage(penalties[int(np.median(chosen))])
-    usual = leverage.of(rows[spread_out(len(rows), _LEVERAGE_ROWS)])
-    part = ReservoirPart(linear, reservoir, folds.readout(penalties, chosen), leverage, usual)
+    limit = novelty_limit(leverage.of(rows[some_of(len(rows), _LEVERAGE_ROWS)]))
+    part = ReservoirPart(linear, reservoir, folds.readout(penalties, chosen), leverage, limit)
     return part, residuals
 
 

@@ -6,9 +6,11 @@ import numpy as np
 from scipy import optimize, signal, stats
 
 from rmtlearn._core.assess.predicted_error import mean_loss_interval
+from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.ridge.folds import runs
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state.blend import NEGLIGIBLE, unflattered
-from rmtlearn.neural_network._echo_state.readout import runs
+from rmtlearn.neural_network._echo_state.steps import Stretch
 
 # Means over runs of steps are nearly independent even when single steps are not.
 _N_BATCHES = 10
@@ -39,9 +41,10 @@ def error_interval(residuals: Array) -> tuple[float, float]:
     return mean_loss_interval(float(losses.mean()), losses, batches)
 
 
-def roughness(inputs: Array, count: int) -> Array:
-    """Fading means of each input's absolute change at the last steps: (count, n_inputs, spans)."""
+def roughness(inputs: Array, count: int, by_series: bool) -> Array:
+    """Fading means of the inputs' absolute change at the last steps: (count, n_inputs or 1, 2)."""
     changes = np.abs(np.diff(inputs, axis=0, prepend=inputs[:1]))
+    changes = changes if by_series else changes.mean(axis=1, keepdims=True)
     means = []
     for span in _ROUGHNESS_SPANS:
         fading = [1, 1 / span - 1]
@@ -64,14 +67,15 @@ class Band:
 
     @classmethod
     def fit(cls, outputs: Array, rough: Array, residuals: Array) -> "Band":
-        extent, errors = (outputs.min(), outputs.max()), np.abs(residuals)
+        extent, errors = (float(outputs.min()), float(outputs.max())), np.abs(residuals)
         drivers = _drivers(outputs, rough, extent)
         least = max(_LEAST_WIDTH * errors.mean(), NEGLIGIBLE)
         sizes = np.ones_like(errors)
         for _ in range(2):  # the second pass gives calm steps the weight that they deserve
             coefficients = optimize.nnls(drivers / sizes[:, None], errors / sizes)[0]
             sizes = np.maximum(drivers @ coefficients, least)
-        return cls(extent, coefficients, least, residuals / sizes)
+        # Errors that run together, as a trend's do, are few; sizes fitted to them are too snug.
+        return cls(extent, coefficients, least, unflattered((residuals / sizes)[:, None])[:, 0])
 
     def sizes(self, outputs: Array, rough: Array) -> Array:
         drivers = _drivers(outputs, rough, self.extent)
@@ -89,6 +93,16 @@ class Band:
         ratios, kept = np.abs(scores).clip(max=_WILD_SCORE) / usual, 1 - 1 / DRIFT_SPAN
         means, _ = signal.lfilter([1 - kept], [1, -kept], np.r_[1, ratios], zi=[kept])
         return means
+
+
+def fit_bands(stretch: Stretch, residuals: Array, by_series: bool) -> tuple[Band, ...]:
+    """A band for each output, which follows the roughness of its own series or of all inputs."""
+    progress("Sizing the intervals")
+    outputs, rough = stretch.targets - residuals, roughness(stretch.inputs, len(stretch), by_series)
+    return tuple(
+        Band.fit(outputs[:, j], rough[:, j % rough.shape[1]], residuals[:, j])
+        for j in range(residuals.shape[1])
+    )
 
 
 def _drivers(outputs: Array, rough: Array, extent: tuple[float, float]) -> Array:

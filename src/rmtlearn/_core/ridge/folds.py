@@ -1,4 +1,4 @@
-"""Ridge readouts, judged on stretches of time that they did not see."""
+"""Ridge regression on rows in time order, with a penalty for each feature, judged on folds."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import linalg
 
+from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.typing import Array
 
 # Folds are runs of consecutive steps: neighboring rows overlap, so leaving one out flatters.
@@ -15,17 +16,6 @@ _N_FOLDS = 5
 _N_FORWARD_FOLDS = 3
 # The scan ends after this many penalties in a row at which nearly all outputs are clearly worse.
 _PATIENCE, _CLEARLY_WORSE, _NEARLY_ALL = 2, 1.02, 0.95
-
-
-@dataclass(frozen=True)
-class Readout:
-    """A linear map from features to outputs, with a free intercept."""
-
-    center: Array
-    coefficients: Array
-
-    def predict(self, features: Array) -> Array:
-        return _centered(features, self.center) @ self.coefficients
 
 
 @dataclass(frozen=True)
@@ -84,9 +74,10 @@ class RidgeFolds:
                 break
         return chosen, residuals
 
-    def readout(self, penalties: Array, chosen: Array) -> Readout:
+    def readout(self, penalties: Array, chosen: Array) -> Project:
         """Fit on all steps, each output with its chosen row of `penalties`."""
-        return Readout(self.center, _solve_each(self.gram, self.cross, penalties, chosen))
+        coefficients = _solve_each(self.gram, self.cross, penalties, chosen)
+        return Project(coefficients[:-1], self.center, coefficients[-1])
 
     def forward_residuals(self, penalties: Array, chosen: Array) -> Array:
         """The residuals of the later folds, each predicted from the steps before it alone."""
@@ -119,11 +110,6 @@ def mean_residuals(targets: Array) -> Array:
 def forward_start(n_steps: int) -> int:
     """The first step that `RidgeFolds.forward_residuals` covers."""
     return folds_of(n_steps)[-_N_FORWARD_FOLDS].start
-
-
-def spread_out(size: int, most: int) -> Array:
-    """At most `most` indices below `size`, evenly spaced."""
-    return np.linspace(0, size - 1, min(size, most)).round().astype(int)
 
 
 def folds_of(n_steps: int) -> list[slice]:
