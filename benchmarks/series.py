@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from reservoirpy.nodes import Reservoir, Ridge
-from scipy import linalg
+from scipy import linalg, signal
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
 from statsmodels import datasets
 from statsmodels.datasets import elec_equip
 from statsmodels.tsa.ar_model import ar_select_order
+from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 from rmtlearn.datasets import make_mackey_glass, make_narma
 
@@ -77,6 +79,42 @@ def bundled_series():
     }
 
 
+def trending_series():
+    """Short real series that trend or wander, each with the length of its season if it has one."""
+    macro, bundled = datasets.macrodata.load_pandas().data, bundled_series()
+    carbon = datasets.co2.load_pandas().data["co2"].interpolate().resample("MS").mean()
+    return {name: (macro[name].to_numpy(), None) for name in macro.columns[2:]} | {
+        "monthly CO₂": (carbon.to_numpy()[-200:], 12),
+        "equipment orders": (bundled["equipment orders"], 12),
+        "Nile": (bundled["Nile"], None),
+    }
+
+
+def driven_series(n_steps):
+    """Simulated series with their known inputs, and the orders that suit SARIMAX."""
+    rng, steps = np.random.default_rng(1), np.arange(n_steps)
+    white, *others = rng.standard_normal((23, n_steps))
+    promotion, noise = 1.0 * (rng.random(n_steps) < 0.15), signal.lfilter([1], [1, -0.7], white)
+    weather = signal.lfilter([0.44], [1, -0.9], others[0])
+    week = 8 * np.sin(2 * np.pi * steps / 7) - 10 * np.roll(promotion, 1)
+    arma, walk = {"order": (1, 0, 1), "trend": "c"}, {"order": (0, 1, 0)}
+    weekly = {"order": (1, 0, 0), "seasonal_order": (0, 1, 1, 7)}
+    return {
+        "promotions": (100 + 30 * promotion + white, promotion, arma),
+        "with a dip after, and a week": (30 * promotion + week + noise, promotion, weekly),
+        "on a random walk": (5 * promotion + white.cumsum(), promotion, walk),
+        "growing with the level": (
+            (50 + steps / 5) * (1 + 0.3 * promotion) + white,
+            promotion,
+            walk,
+        ),
+        "among 20 useless inputs": (5 * promotion + noise, np.c_[promotion, *others[2:]], arma),
+        "a slow response": (signal.lfilter([1], [1, -0.8], 5 * weather + white), weather, arma),
+        "a U-shaped response": (8 * weather**2 + noise, weather, arma),
+        "two unrelated walks": (white.cumsum(), others[1].cumsum(), walk),
+    }
+
+
 def tasks(data):
     yield Task.forecasting("Mackey–Glass", make_mackey_glass(4020), 20, 2000)
     X, y = make_narma(4000, random_state=0)
@@ -122,6 +160,23 @@ def autoregression(task):
     for _ in range(task.ahead):
         lags = np.column_stack([lags[:, 1:], constant + lags[:, ::-1] @ coefficients])
     return lags[:, -1]
+
+
+def smoothing(values, horizon, season):
+    """The forecast of exponential smoothing with a damped trend, and its 90% bounds."""
+    seasonal = {"seasonal": "add", "seasonal_periods": season} if season else {}
+    fitted = ETSModel(pd.Series(values), trend="add", damped_trend=True, **seasonal).fit(disp=False)
+    ahead = fitted.get_prediction(len(values), len(values) + horizon - 1).summary_frame(alpha=0.1)
+    return ahead[["mean", "pi_lower", "pi_upper"]].to_numpy().T
+
+
+def regression_with_arma_errors(values, known, origins, horizon, orders):
+    """SARIMAX, fitted up to the first origin: forecasts and 90% bounds from each origin."""
+    inputs, split = lags_of(known.reshape(len(known), -1), 2), origins[0]
+    fitted = SARIMAX(values[:split], inputs[:split], **orders).fit(disp=False)
+    whole = fitted.apply(values, inputs)
+    ahead = [whole.get_prediction(t, t + horizon - 1, dynamic=True) for t in origins]
+    return np.stack([[each.predicted_mean, *each.conf_int(alpha=0.1).T] for each in ahead], axis=1)
 
 
 def default_reservoir(task, seed):

@@ -176,4 +176,54 @@ def growth(data):
     return table
 
 
-TABLES = [accuracy, search, calibration, forecasts, growth]
+def _beside(peer, ours, theirs, truth):
+    """Compare two stacks of forecasts and bounds, each (3, n_origins, horizon)."""
+    row = {}
+    for name, (forecast, lower, upper) in {"": ours, f"{peer} ": theirs}.items():
+        row[f"{name}error"] = np.sqrt(np.mean((forecast - truth) ** 2))
+        row[f"{name}coverage"] = np.mean((lower <= truth) & (truth <= upper))
+    return row | {"error ratio": row["error"] / row[f"{peer} error"]}
+
+
+def trends(data):
+    table = Table(
+        "Trending series beside exponential smoothing",
+        "Both are refitted at 11 origins, 4 steps apart, and forecast 8 steps; the last forecast "
+        "ends with the series. ETS is statsmodels' `ETSModel` with a damped additive trend, and a "
+        "season for the two monthly series. Errors are root mean squares, and coverage is that of "
+        "the 90% intervals. The series come with statsmodels: its quarterly US `macrodata`, then "
+        "three others. All were in view while the trend part and the intervals were designed.",
+    )
+    for name, (values, season) in series.trending_series().items():
+        origins = len(values) - 4 * np.arange(2, 13)
+        fits = (EchoStateForecaster(8, random_state=0).fit(values[:t]) for t in origins)
+        ours = np.stack([model.forecast(0.9) for model in fits], axis=1)
+        theirs = np.stack([series.smoothing(values[:t], 8, season) for t in origins], axis=1)
+        truth = sliding_window_view(values, 8)[origins]
+        table.rows.append({"series": name, **_beside("ETS", ours, theirs, truth)})
+    mean = geometric_mean(row["error ratio"] for row in table.rows)
+    table.rows.append({"series": "geometric mean", "error ratio": mean})
+    return table
+
+
+def known_inputs(data):
+    table = Table(
+        "Forecasts with known inputs, on simulated series",
+        "Each model is fitted on 400 steps, and forecasts 7 steps from each of the next 50 weeks. "
+        "SARIMAX is statsmodels', with the inputs and their first lags, and ARMA(1, 1) errors or "
+        "the true season or difference. Errors are root mean squares, and coverage is that of the "
+        "90% intervals. The column “without” is our error when the inputs are not given.",
+    )
+    origins = np.arange(400, 750, 7)
+    for name, (values, known, orders) in series.driven_series(750).items():
+        past, later, truth = values[:400], values[400:], sliding_window_view(values, 7)[origins]
+        model = EchoStateForecaster(7, random_state=0).fit(past, exogenous=known[:400])
+        ours = np.array(model.backtest(later, 0.9, exogenous=known[400:]))[:, ::7]
+        theirs = series.regression_with_arma_errors(values, known, origins, 7, orders)
+        without = np.sqrt(np.mean((model.fit(past).backtest(later)[::7] - truth) ** 2))
+        row = _beside("SARIMAX", ours, theirs, truth)
+        table.rows.append({"series": name, "without": without, **row})
+    return table
+
+
+TABLES = [accuracy, search, calibration, forecasts, trends, known_inputs, growth]

@@ -134,3 +134,80 @@ def test_missing_steps_are_filled_from_their_neighbors(run_cli, options):
     run_cli("forecast", "ramp.csv", "--horizon", 1, "--missing", "mean", "--out", "o.csv", *options)
     date, forecast = pd.read_csv("o.csv").iloc[0, :2]
     assert (date, forecast) == ("1969-11-15", pytest.approx(118, abs=1))
+
+
+def test_a_forecast_and_its_bounds_print_as_three_numbers(run_cli, monthly):
+    monthly.assign(sales=monthly.sales + 352).to_csv("data.csv", index=False)
+    lines = run_cli("forecast", "data.csv", "--target", "sales").stdout.splitlines()
+    forecast, lower, upper = map(float, next(x for x in lines if "2020-01" in x).split()[1:])
+    assert 371.5 < lower < forecast < upper < 372.5
+
+
+def test_an_error_names_the_files_own_line_after_rows_are_dropped(run_cli, monthly):
+    monthly.loc[[3, 4], "sales"], monthly.loc[50, "luck"] = np.nan, np.inf
+    monthly.to_csv("data.csv", index=False)
+    assert "line 52" in run_cli("forecast", "data.csv", "--missing", "drop-rows").stderr
+
+
+@pytest.mark.parametrize(
+    "flag", [["--keep", "luck"], ["--missing", "drop-columns"], ["--group-pattern", "(.+)-"]]
+)
+def test_a_flag_that_does_nothing_gets_a_note(run_cli, monthly, flag):
+    monthly[:40].to_csv("data.csv", index=False)
+    notes = run_cli("forecast", "data.csv", "--target", "sales", *flag).stderr.splitlines()
+    assert any(line.startswith(flag[0]) and "has no effect" in line for line in notes)
+
+
+@pytest.fixture
+def promoted(run_cli):
+    """Sales of 100, or 130 on a promotion. The last 5 days are to come, the third on promotion."""
+    rng = np.random.default_rng(0)
+    promo = np.r_[rng.random(120) < 0.2, 0, 0, 1, 0, 0]
+    sales = np.r_[(100 + 30 * promo[:120] + rng.standard_normal(120)), [np.nan] * 5]
+    days = pd.date_range("2020-01-01", periods=125)
+    return pd.DataFrame({"date": days, "sales": sales, "promo": promo})
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda frame: frame, ["--target", "sales", "--report", "r.html"]),
+        (lambda frame: frame[::-1], []),
+        (lambda frame: frame.assign(promo=frame.promo.map({1: "sale"})), ["--horizon", 5]),
+        (lambda frame: frame.assign(sales=frame.sales.drop([0, 9])), ["--missing", "drop-rows"]),
+        (lambda frame: frame.assign(promo=frame.promo.drop([0, 9])), ["--missing", "mean"]),
+    ],
+)
+def test_the_last_rows_are_the_future_of_known_inputs(run_cli, promoted, change, options):
+    change(promoted).to_csv("data.csv", index=False)
+    options = [*options, "--exogenous", "promo", "--json", "--out", "out.csv"]
+    facts = json.loads(run_cli("forecast", "data.csv", *options).stdout)
+    out = pd.read_csv("out.csv", parse_dates=["date"])
+    assert list(out.date) == list(promoted.date[120:])
+    assert_allclose(out.forecast, [100, 100, 130, 100, 100], atol=1.5)
+    assert facts["exogenous_effects"][0]["effect"] == pytest.approx(30, abs=1.5)
+    assert facts["backtest"]["typical_error"]["model"] < 1.5
+
+
+def test_a_horizon_that_is_given_wins_over_the_future_rows(run_cli, promoted):
+    promoted.drop(columns="date").to_csv("data.csv", index=False)
+    run_cli("forecast", "data.csv", "--exogenous", "promo", "--horizon", 1, "--out", "out.csv")
+    assert list(pd.read_csv("out.csv").step) == [1]
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda frame: frame, ["--horizon", 6], "it has 5"),
+        (lambda frame: frame[:120], [], "it has 0"),
+        (lambda frame: frame.assign(promo=frame.promo.drop(122)), [], "row 2020-05-02. Its future"),
+        (lambda frame: frame.assign(sales=frame.sales.drop(9)), [], "row 2020-01-10"),
+        (lambda frame: frame, ["--exogenous", "price"], "price"),
+        (lambda frame: frame, ["--target", "promo"], "both"),
+    ],
+)
+def test_bad_known_inputs_are_named(run_cli, promoted, change, options, message):
+    change(promoted).to_csv("data.csv", index=False)
+    result = run_cli("forecast", "data.csv", "--exogenous", "promo", *options)
+    assert result.exit_code == 2
+    assert message in result.stderr

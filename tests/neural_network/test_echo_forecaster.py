@@ -12,7 +12,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from rmtlearn import TrustWarning
 from rmtlearn.datasets import make_mackey_glass
 from rmtlearn.neural_network import EchoStateForecaster
-from rmtlearn.neural_network._echo_state import forecaster as _forecaster
+from rmtlearn.neural_network._echo_state.steps import some_of
+from rmtlearn.neural_network._echo_state.trend import DampedTrend
 
 
 def forecaster(horizon=1, **settings):
@@ -28,14 +29,48 @@ def covered(model, rows):
     return (lower[:, 0] <= rows) & (rows <= upper[:, 0])
 
 
+SHORT_CHECKS = [
+    "check_dict_unchanged",
+    "check_dont_overwrite_parameters",
+    "check_estimators_dtypes",
+    "check_estimators_fit_returns_self",
+    "check_estimators_nan_inf",
+    "check_estimators_overwrite_params",
+    "check_estimators_pickle",
+    "check_f_contiguous_array_estimator",
+    "check_fit2d_1feature",
+    "check_fit2d_predict1d",
+    "check_fit_score_takes_y",
+    "check_methods_sample_order_invariance",
+    "check_methods_subset_invariance",
+    "check_n_features_in_after_fitting",
+    "check_pipeline_consistency",
+    "check_readonly_memmap_input",
+]
+
+
 @pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 @parametrize_with_checks(
     [EchoStateForecaster(n_units=20)],
-    expected_failed_checks=lambda _: {"check_fit1d": "a vector is one series"},
+    expected_failed_checks=lambda _: {
+        "check_fit1d": "a vector is one series",
+        **dict.fromkeys(SHORT_CHECKS, "the check fits 30 rows or fewer, and a fit needs 31"),
+    },
 )
-def test_scikit_learn_checks(estimator, check, monkeypatch):
-    monkeypatch.setattr(_forecaster, "LEAST_EXAMPLES", 9)  # the checks fit as few as 10 rows
+def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_what_the_short_checks_would_hold_on_enough_rows(dtype):
+    table = np.asfortranarray(np.round(10 * noise(80, 2)), dtype)
+    table.flags.writeable = False
+    model = forecaster(2)
+    settings, before = model.get_params(), set(vars(model))
+    assert model.fit(table, None) is model
+    assert (model.get_params(), model.n_features_in_) == (settings, 2)
+    assert all(name.startswith("_") or name.endswith("_") for name in set(vars(model)) - before)
+    assert_allclose(model.forecast(), forecaster(2).fit(table.tolist()).forecast(), atol=1e-4)
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +183,44 @@ def test_intervals_widen_when_the_errors_do():
     series = 50 * np.sin(np.arange(2000)) + noise(2000) * np.repeat([1, 3], 1000)
     inside = covered(forecaster(activation="linear").fit(series[:1000]), series[1000:])
     assert inside[200:].mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_the_damped_trend_is_holts_recursion():
+    series, (gain, share, damping) = noise(50).cumsum(), (0.5, 0.3, 0.9)
+    level, slope = series[0], 0
+    for value in series[1:]:
+        surprise = value - level - damping * slope
+        level += damping * slope + gain * surprise
+        slope = damping * slope + gain * share * surprise
+    trend = DampedTrend(*np.transpose([[gain, share, damping]]), horizon=2)
+    expected = level + slope * np.array([0.9, 0.9 + 0.81])
+    assert_allclose(trend.predict(series[:, None], 1)[0], expected)
+
+
+@pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
+def test_a_slope_that_drifts_is_followed_and_its_intervals_hold():
+    errors, inside, nonlinear = [], [], []
+    for seed in range(10):
+        series = noise(220, seed=seed).cumsum().cumsum()
+        model = forecaster(4).fit(series[:120])
+        scores = model.backtest_scores(series[120:])
+        errors.append(scores.model[-1, 0])
+        inside.append(scores.coverage.mean())
+        nonlinear.append(sum(model.weights_[name] for name in model.designs_))
+    # Knowing the slope leaves 1² + 2² + 3² + 4².
+    assert np.mean(errors) < 1.25 * 30
+    assert 0.88 < np.mean(inside) < 0.96
+    assert np.mean(nonlinear) < 0.15
+
+
+def test_intervals_widen_at_once_in_a_burst_of_large_errors():
+    model = forecaster(activation="linear").fit(noise(400))
+    calm = np.ptp(model.forecast(0.9))
+    assert np.ptp(model.update(4 * noise(10, seed=1)).forecast(0.9)) > 1.8 * calm
+
+
+def test_sampled_steps_fall_evenly_on_the_phases_of_a_season():
+    assert np.bincount(some_of(6994, 1000) % 7, minlength=7).min() > 100
 
 
 def test_growing_errors_bring_a_caution():

@@ -1,21 +1,18 @@
 """What `rmtlearn forecast` fits, and how it presents that."""
 
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from rmtlearn._core.data.blocks import dense
-from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.reporting.messages import collect_cautions, progress
 from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_value
 from rmtlearn._core.typing import Array
 from rmtlearn.cli._output import with_findings
-from rmtlearn.cli._terminal import note
-from rmtlearn.io import Table
-from rmtlearn.io._calendar import Timeline, in_time_order
+from rmtlearn.cli._series_file import Series
 from rmtlearn.io._write import Columns
 from rmtlearn.neural_network import BacktestScores, EchoStateForecaster
 from rmtlearn.neural_network._echo_state.forecaster import LEAST_EXAMPLES
@@ -25,6 +22,7 @@ if TYPE_CHECKING:
 
 _HELD_OUT_SHARE = 0.2
 _LISTED_ROWS, _DRAWN_SERIES = 24, 4
+_HEADINGS = ("forecast", "lower", "upper")
 
 
 @dataclass(frozen=True)
@@ -33,60 +31,53 @@ class Rehearsal:
 
     model: EchoStateForecaster
     rows: pd.DataFrame
+    known: pd.DataFrame | None
     scores: BacktestScores
 
     @classmethod
-    def of(
-        cls, model: EchoStateForecaster, values: pd.DataFrame, level: float
-    ) -> "Rehearsal | None":
+    def of(cls, model: EchoStateForecaster, series: Series, level: float) -> "Rehearsal | None":
         """None if the rows are too few to spare any."""
-        split = len(values) - max(round(_HELD_OUT_SHARE * len(values)), 2 * model.horizon)
+        count = len(series.values)
+        split = count - max(round(_HELD_OUT_SHARE * count), 2 * model.horizon)
         if split < LEAST_EXAMPLES + model.horizon:
             return None
         progress("Backtesting on the last rows")
-        earlier = clone(model).fit(values[:split])
-        return cls(earlier, values[split:], earlier.backtest_scores(values[split:], level))
+        rows, known = series.values[split:], series.inputs(split, count)
+        earlier = clone(model).fit(series.values[:split], exogenous=series.inputs(0, split))
+        return cls(earlier, rows, known, earlier.backtest_scores(rows, level, exogenous=known))
 
 
 @dataclass(frozen=True)
 class ForecastRun:
     """The forecast of a file's series."""
 
-    timeline: Timeline
-    names: Array
-    time_name: str
+    series: Series
     level: float
     model: EchoStateForecaster
-    rehearsal: Rehearsal | None
+    rehearsal: Rehearsal | None = None
 
     @classmethod
-    def of(
-        cls, table: Table, target: str | None, *, horizon: int, level: float, seed: int
-    ) -> "ForecastRun":
-        values, names = _series(table, target)
-        timeline = in_time_order(values, table.dates, table.ids)
-        note("\n".join(timeline.notes))
-        frame = pd.DataFrame(timeline.values, columns=_distinct(names))
-        model = EchoStateForecaster(horizon, random_state=seed).fit(frame)
-        rehearsal = Rehearsal.of(model, frame, level)
-        time_name = "step" if table.dates is None else table.id_name
-        time_name = "date" if time_name == "id" else time_name
-        return cls(timeline, names, time_name, level, model, rehearsal)
+    def of(cls, series: Series, horizon: int, *, level: float, seed: int) -> "ForecastRun":
+        model = EchoStateForecaster(horizon, random_state=seed)
+        model.fit(series.values, exogenous=series.inputs(0, len(series.values)))
+        return cls(series, level, model, Rehearsal.of(model, series, level))
 
     def columns(self) -> Columns:
         """The date, then the forecast and its bounds for each series."""
-        headings = [("forecast", "lower", "upper")]
-        if len(self.names) > 1:
-            headings = [(name, f"{name}_lower", f"{name}_upper") for name in self.names]
-        results = np.transpose(self.model.forecast(self.level), (2, 0, 1))
-        named = zip(np.ravel(headings), results.reshape(-1, self.model.horizon), strict=True)
-        return [(self.time_name, self._times_ahead()), *named]
+        headings, names = [_HEADINGS], self.series.names
+        if len(names) > 1:
+            headings = [(name, f"{name}_lower", f"{name}_upper") for name in names]
+        results = self._results.transpose(2, 0, 1).reshape(-1, self.model.horizon)
+        named = zip(np.ravel(headings), results, strict=True)
+        return [(self.series.time_name, self._times_ahead()), *named]
 
     def summary(self) -> Summary:
         summary = self.model.summary()
+        with collect_cautions() as about_inputs:
+            self.model.forecast(exogenous=self._ahead)
         summary = replace(
             summary,
-            cautions=[*self.timeline.cautions, *summary.cautions],
+            cautions=[*self.series.timeline.cautions, *about_inputs, *summary.cautions],
             listings=[self._listing(), *summary.listings],
         )
         if self.rehearsal is None:
@@ -94,7 +85,7 @@ class ForecastRun:
         scores = self.rehearsal.scores
         typical = {name: np.sqrt(np.mean(e**2)) for name, e in scores.typical_errors().items()}
         text = {name: format_value(error) for name, error in typical.items()}
-        unit = " times that of guessing the mean" if len(self.names) > 1 else ""
+        unit = " times that of guessing the mean" if len(self.series.names) > 1 else ""
         return with_findings(
             summary,
             f"In a backtest on the last {count_of(scores.n_samples, 'row')}, by a model that never "
@@ -113,15 +104,16 @@ class ForecastRun:
         from rmtlearn import plot
         from rmtlearn.report import Section
 
-        model, dates = self.model, self.timeline.dates
-        times = None if dates is None else dates.append(self.timeline.following(model.horizon))
-        fan = partial(plot.forecast, model, levels=(min(0.5, self.level), self.level), times=times)
+        model, dates, names = self.model, self.series.dates, self.series.names
+        times = None if dates is None else dates.append(self.series.times_ahead(model.horizon))
+        levels = (min(0.5, self.level), self.level)
+        fan = partial(plot.forecast, model, levels=levels, times=times, exogenous=self._ahead)
         caption = "The latest values, and the forecast within its intervals."
-        if len(self.names) > _DRAWN_SERIES:
-            caption += f" The first {_DRAWN_SERIES} of {len(self.names):,} series are drawn."
+        if len(names) > _DRAWN_SERIES:
+            caption += f" The first {_DRAWN_SERIES} of {len(names):,} series are drawn."
         fans = [
             Section(f"Forecast of {name}", caption, lambda ax, j=j: fan(series=j, ax=ax))  # type: ignore[misc]
-            for j, name in enumerate(self.names[:_DRAWN_SERIES])
+            for j, name in enumerate(names[:_DRAWN_SERIES])
         ]
         memory = Section(
             "Memory curve",
@@ -138,12 +130,17 @@ class ForecastRun:
         if self.rehearsal is None:
             return []
         model, scores = self.rehearsal.model, self.rehearsal.scores
-        rows, dates = self.rehearsal.rows, self.timeline.dates
+        rows, known = self.rehearsal.rows, self.rehearsal.known
+        settings: dict[str, Any] = {
+            "level": self.level,
+            "times": self.series.dates,
+            "exogenous": known,
+        }
         return [
             Section(
                 "Backtest",
                 "The end of the series, as forecast by a model that was fitted before it.",
-                lambda ax: plot.backtest(model, rows, level=self.level, times=dates, ax=ax),
+                lambda ax: plot.backtest(model, rows, ax=ax, **settings),
             ),
             Section(
                 "Backtest beside simpler forecasts",
@@ -153,37 +150,27 @@ class ForecastRun:
         ]
 
     def _listing(self) -> Listing:
-        results, times = np.array(self.model.forecast(self.level)), self._times_ahead()
+        results, times, names = self._results, self._times_ahead(), self.series.names
         cells = list(np.ndindex(results.shape[1:]))
         rows = [
-            {"step" if self.timeline.dates is None else "date": times[step]}
-            | ({"series": self.names[j]} if len(self.names) > 1 else {})
-            | dict(zip(("forecast", "lower", "upper"), results[:, step, j], strict=True))
+            {"step" if self.series.dates is None else "date": times[step]}
+            | ({"series": names[j]} if len(names) > 1 else {})
+            | dict(zip(_HEADINGS, results[:, step, j], strict=True))
             for step, j in cells[:_LISTED_ROWS]
         ]
         more = f" (the first {len(rows)}; --out writes all)" if len(cells) > len(rows) else ""
-        return Listing("forecast", f"Forecast, with {100 * self.level:g}% bounds{more}", rows)
+        title = f"Forecast, with {100 * self.level:g}% bounds{more}"
+        return Listing("forecast", title, rows, together=_HEADINGS)
+
+    @property
+    def _ahead(self) -> pd.DataFrame | None:
+        """The known inputs at the steps ahead."""
+        count = len(self.series.values)
+        return self.series.inputs(count, count + self.model.horizon)
+
+    @cached_property
+    def _results(self) -> Array:
+        return np.array(self.model.forecast(self.level, exogenous=self._ahead))
 
     def _times_ahead(self) -> Array:
-        return self.timeline.spelled(self.timeline.following(self.model.horizon))
-
-
-def _distinct(names: Array) -> list[str]:
-    """Number the names that repeat, which scikit-learn would refuse."""
-    repeated = pd.Index(names).duplicated()
-    return [f"{name} ({j + 1})" if repeated[j] else str(name) for j, name in enumerate(names)]
-
-
-def _series(table: Table, target: str | None) -> tuple[Array, Array]:
-    """The columns to forecast, and their names."""
-    if table.target is None:
-        values, names = dense(table.X), table.feature_names
-    else:
-        values, names = dense(table.target[:, None]), np.array([target or "target"], dtype=object)
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        raise ValueError(
-            f"Column {names[column]!r} has a missing or infinite value in row {table.ids[row]}. "
-            "A forecast needs every step: use --missing mean to fill it from its neighbors."
-        )
-    return values, names
+        return self.series.timeline.spelled(self.series.times_ahead(self.model.horizon))

@@ -28,6 +28,7 @@ def forecast(
     series: int = 0,
     levels: Sequence[float] = (0.5, 0.9),
     times: ArrayLike | None = None,
+    exogenous: Matrix | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the end of a series, and its forecast in a fan of intervals.
@@ -42,6 +43,8 @@ def forecast(
         The coverage of each interval.
     times : array, optional
         The dates of the rows seen, followed by those of the steps ahead.
+    exogenous : array, optional
+        The known inputs at the steps ahead, if the model has any.
     ax : Axes, optional
         Where to draw; by default, the current axes.
 
@@ -67,9 +70,9 @@ def forecast(
 
     ahead = when[-horizon - 1 :]
     ax.plot(when[:-horizon], past, color=_OBSERVED, linewidth=1, label="observed")
-    ax.plot(ahead, joined(model.forecast()), color=SIGNAL, label="forecast")
+    ax.plot(ahead, joined(model.forecast(exogenous=exogenous)), color=SIGNAL, label="forecast")
     for rank, level in enumerate(sorted(set(levels)), 1):
-        _, lower, upper = model.forecast(level)
+        _, lower, upper = model.forecast(level, exogenous=exogenous)
         _band(ax, ahead, joined(lower), joined(upper), level, opacity=0.35 / rank)
     return _finished(ax, when, "steps ahead", feature_names(model)[series])
 
@@ -81,6 +84,7 @@ def backtest(
     series: int = 0,
     level: float = 0.9,
     times: ArrayLike | None = None,
+    exogenous: Matrix | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the last new rows beside the forecasts made of them a whole horizon before.
@@ -97,6 +101,8 @@ def backtest(
         The coverage of the interval.
     times : array, optional
         The date of each row of X.
+    exogenous : array, optional
+        The known inputs at each row of X, if the model has any.
     ax : Axes, optional
         Where to draw; by default, the current axes.
 
@@ -118,7 +124,8 @@ def backtest(
     if len(rows) < horizon:
         raise ValueError(f"Too few rows to show a horizon of {horizon:,}; got {len(rows):,}.")
     known = len(rows) - horizon + 1
-    forecasts = np.reshape(model.backtest(X, level), (3, len(rows), horizon, -1))
+    bounded = model.backtest(X, level, exogenous=exogenous)
+    forecasts = np.reshape(bounded, (3, len(rows), horizon, -1))
     middle, lower, upper = forecasts[:, :known, -1, series][:, -_MOST_STEPS:]
     when = np.asarray(np.arange(1, len(rows) + 1) if times is None else times)[-len(middle) :]
     ax.plot(when, rows[-len(middle) :, series], color=_OBSERVED, linewidth=1, label="observed")

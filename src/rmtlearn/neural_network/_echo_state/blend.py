@@ -22,7 +22,12 @@ def unflattered(residuals: Array, targets: Array | None = None) -> Array:
     """Residuals enlarged by what tuning on these same steps is likely to have shaved off."""
     wandering = targets is not None and wanders(targets)
     settings = np.where(wandering, _SPURIOUS_SETTINGS, _TUNED_SETTINGS)
-    return residuals * np.minimum(1 + settings / _independent_steps(residuals), _MOST_FLATTERY)
+    return residuals * flattery(residuals, settings)
+
+
+def flattery(residuals: Array, n_settings: Array | int) -> Array:
+    """The factor by which tuning that many settings is likely to have shrunk each column."""
+    return np.minimum(1 + n_settings / _independent_steps(residuals), _MOST_FLATTERY)
 
 
 def wanders(targets: Array) -> Array:

@@ -27,7 +27,7 @@ from rmtlearn.neural_network._echo_state.steps import MOST_JUDGED, Scale, Stretc
 from rmtlearn.neural_network._echo_state.uncertainty import p_value_of_gain
 
 # The effect of an input may bend at these quantiles, as demand for power does with temperature.
-_BENDS = (0.2, 0.4, 0.6, 0.8)
+_BENDS = (0.05, 0.25, 0.5, 0.75, 0.95)
 # Lags of all terms together. With more inputs than leave two lags each, the effects are straight.
 _LAG_BUDGET = 120
 # The first round is unfiltered; each later one is filtered by the rest that the last one left.
@@ -71,8 +71,8 @@ def fit_effects(series: Array, known: Array, *, bent: bool) -> tuple[Effects, fl
     series, known = series[-MOST_JUDGED:], known[-MOST_JUDGED:]
     basis, scale = _basis(known, bent), Scale.of(series)
     terms = basis.terms(known)
-    n_lags = max(1, min(longest_lag(len(known)), SEASON_LAGS, _LAG_BUDGET // terms.shape[1]))
-    fits = [_regress(values, terms, n_lags) for values in scale.apply(series).T]
+    order, standardized = min(longest_lag(len(known)), SEASON_LAGS), scale.apply(series).T
+    fits = [_regress(values, terms, order) for values in standardized]
     coefficients = np.dstack([fitted.part.coefficients for fitted, _ in fits]) * scale.spread
     left_out = np.hstack([fitted.residuals for fitted, _ in fits])
     targets = np.hstack([white.targets for _, white in fits])
@@ -80,7 +80,9 @@ def fit_effects(series: Array, known: Array, *, bent: bool) -> tuple[Effects, fl
     flattery = (mean_square(left_out) + NEGLIGIBLE) / (
         mean_square(targets - explained) + NEGLIGIBLE
     )
-    p_value = p_value_of_gain(left_out, mean_residuals(targets))
+    # The rival gets the filter that suits it: a walk looks steadier once another is taken from it.
+    alone = [_filtered(values, _whitener(values, order))[order:] for values in standardized]
+    p_value = p_value_of_gain(left_out, mean_residuals(np.column_stack(alone)))
     return replace(basis, coefficients=coefficients), p_value, np.sqrt(np.maximum(flattery, 1))
 
 
@@ -98,16 +100,19 @@ def _basis(known: Array, bent: bool) -> Effects:
     return Effects(scale, inputs.astype(int), knots, np.empty((0, 0, 0)))
 
 
-def _regress(values: Array, terms: Array, n_lags: int) -> tuple[Candidate[LagModel], Stretch]:
+def _regress(values: Array, terms: Array, order: int) -> tuple[Candidate[LagModel], Stretch]:
     """The regression of one series, and the filtered steps on which it was fitted."""
-    order, whitener = min(longest_lag(len(values)), SEASON_LAGS), np.ones(1)
+    n_lags, whitener = max(1, min(order, _LAG_BUDGET // terms.shape[1])), np.ones(1)
     for _ in range(_ROUNDS):
-        white_terms = signal.lfilter(whitener, 1, terms - terms[0], axis=0)
-        white = Stretch(white_terms, signal.lfilter(whitener, 1, values - values[0])[order:, None])
+        white = Stretch(_filtered(terms, whitener), _filtered(values, whitener)[order:, None])
         fitted = fit_lag_model(Training(white), n_lags)
         rest = values - fitted.part.predict(terms, len(terms))[:, 0]
         whitener = _whitener(rest, order)
     return fitted, white
+
+
+def _filtered(values: Array, whitener: Array) -> Array:
+    return signal.lfilter(whitener, 1, values - values[0], axis=0)
 
 
 def _whitener(values: Array, order: int) -> Array:

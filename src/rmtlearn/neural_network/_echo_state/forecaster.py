@@ -169,16 +169,19 @@ class EchoStateForecaster(EchoStateBase):
         shape = (self.horizon,) if flat else (self.horizon, X.shape[1])
         bands, units = fit_bands(fitted.stretch, fitted.residuals, True), scale.tiled(self.horizon)
         sequence = SequencePredictor(scale, fitted.network, units, bands, True, shape)
+        n_unseen = self.horizon - 1
+        kept = slice(-REPLAY - n_unseen, None)
         self._predictor = ForecastPredictor(
             sequence,
             _floor(X),
             self._scale.mean,
             effects,
-            known[-REPLAY:].copy(),
+            known[kept].copy(),
             names_of(exogenous),
+            n_unseen,
         )
         self.residuals_ = self.residuals_.reshape(-1, *shape)
-        self.history_ = np.array(X[-REPLAY:], dtype=float)
+        self.history_ = np.array(X[kept], dtype=float)
         return self
 
     def forecast(self, level: float | None = None, *, exogenous: Matrix | None = None) -> Forecast:

@@ -9,7 +9,7 @@ from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.neural_network._echo_state.predictor import ForecastPredictor
 
 # An input this many standard deviations from its mean in the fit is far from all experience.
-_FAR = 4
+_FAR = 5
 
 
 def as_columns(X: Matrix) -> tuple[Matrix, bool]:

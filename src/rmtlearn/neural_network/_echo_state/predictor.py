@@ -23,7 +23,7 @@ class SequencePredictor:
     network: Network
     output_scale: Scale
     bands: tuple[Band, ...]
-    by_series: bool
+    own_future: bool
     shape: tuple[int, ...]
 
     def run(
@@ -39,7 +39,7 @@ class SequencePredictor:
             steps, count = np.vstack([before, X[rows]]), rows.stop - rows.start
             inputs, before = self.input_scale.apply(steps), steps[-REPLAY:]
             outputs[rows] = predict(inputs, count) + (0 if offsets is None else offsets[rows])
-            rough = roughness(inputs, count, self.by_series)
+            rough = roughness(inputs, count, self.own_future)
             for j, band in enumerate(self.bands):
                 sizes[rows, j] = band.sizes(outputs[rows, j], rough[:, j % rough.shape[1]])
         return result
@@ -59,8 +59,8 @@ class ForecastPredictor:
     """A network that forecasts the series less the effects of their known inputs.
 
     `known` holds those inputs for the rows of the estimator's history, and `n_unseen` counts the
-    last of these rows, which came after the fit. No forecast is below a series' `floor`; its
-    `mean` is the naive guess that a backtest compares with.
+    last of these rows, from which the fit made no forecast. No forecast is below a series'
+    `floor`; its `mean` is the naive guess that a backtest compares with.
     """
 
     sequence: SequencePredictor
@@ -69,7 +69,7 @@ class ForecastPredictor:
     effects: Effects | None
     known: Array
     known_names: Array | None
-    n_unseen: int = 0
+    n_unseen: int
 
     def updated(self, known: Array) -> "ForecastPredictor":
         """After more rows, with these known inputs."""
@@ -84,7 +84,7 @@ class ForecastPredictor:
 
         `known` starts with X. Where it ends before a forecast's step, the forecast is NaN.
         """
-        # The forecasts since the fit are made again, to see how large their errors have been.
+        # The forecasts from those rows are made again, to see how large their errors have been.
         rows, start = np.vstack([history, X[:-1]]), len(history) - self.n_unseen - 1
         sequence, rest, offsets = self.sequence, rows, None
         if self.effects:
@@ -111,4 +111,5 @@ class ForecastPredictor:
             step, series = divmod(j, origins.shape[1])
             truth = origins[step + 1 :, series]
             scores = (truth - outputs[: len(truth), j]) / sizes[: len(truth), j]
-            sizes[step:, j] *= band.drift(scores)
+            drift = band.drift(scores)
+            sizes[:, j] *= np.r_[np.full(step, drift[0]), drift]

@@ -65,7 +65,9 @@ def forecast_summary(
         listings.append(_effects(model, known))
         facts["exogenous_p_value"] = known.p_value
     if predictable:
-        details += [_useful_steps(errors), _linearity(model), _reach(model)]
+        details.append(_useful_steps(errors))
+    if predictable and not known:  # otherwise these would describe only what the inputs leave
+        details += [_linearity(model), _reach(model)]
     return _assemble(
         model,
         verdict,

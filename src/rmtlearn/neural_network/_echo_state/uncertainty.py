@@ -9,7 +9,7 @@ from rmtlearn._core.assess.predicted_error import mean_loss_interval
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.folds import runs
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.blend import NEGLIGIBLE, unflattered
+from rmtlearn.neural_network._echo_state.blend import NEGLIGIBLE, flattery, unflattered
 from rmtlearn.neural_network._echo_state.steps import Stretch
 
 # Means over runs of steps are nearly independent even when single steps are not.
@@ -21,6 +21,10 @@ _LEAST_WIDTH = 0.2
 # Once outcomes are known, the width also follows the scores of about this many steps: enough to
 # fix it within 5%. One wild score counts for no more than this.
 DRIFT_SPAN, _WILD_SCORE = 100, 10
+# Large errors come in bursts, so the width rises with those of this many steps.
+_BURST_SPAN = 10
+# The coefficients of a size, beside its constant.
+_SIZE_SETTINGS = 4
 
 
 def p_value_of_gain(residuals: Array, others: Array) -> float:
@@ -41,10 +45,16 @@ def error_interval(residuals: Array) -> tuple[float, float]:
     return mean_loss_interval(float(losses.mean()), losses, batches)
 
 
-def roughness(inputs: Array, count: int, by_series: bool) -> Array:
-    """Fading means of the inputs' absolute change at the last steps: (count, n_inputs or 1, 2)."""
-    changes = np.abs(np.diff(inputs, axis=0, prepend=inputs[:1]))
-    changes = changes if by_series else changes.mean(axis=1, keepdims=True)
+def roughness(inputs: Array, count: int, own_future: bool) -> Array:
+    """Fading means of how much the inputs move, at the last steps: (count, n_inputs or 1, 2).
+
+    Series whose `own_future` is the target are kept apart, and only the change of their slope
+    counts: a steady trend is no surprise.
+    """
+    changes = np.diff(inputs, axis=0, prepend=inputs[:1])
+    if own_future:
+        changes[1:] = np.diff(changes[1:], axis=0, prepend=changes[1:2])
+    changes = np.abs(changes) if own_future else np.abs(changes).mean(axis=1, keepdims=True)
     means = []
     for span in _ROUGHNESS_SPANS:
         fading = [1, 1 / span - 1]
@@ -74,8 +84,9 @@ class Band:
         for _ in range(2):  # the second pass gives calm steps the weight that they deserve
             coefficients = optimize.nnls(drivers / sizes[:, None], errors / sizes)[0]
             sizes = np.maximum(drivers @ coefficients, least)
+        scores = residuals / sizes
         # Errors that run together, as a trend's do, are few; sizes fitted to them are too snug.
-        return cls(extent, coefficients, least, unflattered((residuals / sizes)[:, None])[:, 0])
+        return cls(extent, coefficients, least, scores * flattery(scores[:, None], _SIZE_SETTINGS))
 
     def sizes(self, outputs: Array, rough: Array) -> Array:
         drivers = _drivers(outputs, rough, self.extent)
@@ -88,21 +99,31 @@ class Band:
         return min(low, 0), max(high, 0)
 
     def drift(self, scores: Array) -> Array:
-        """How large new scores have lately been against the old: at first 1, then after each."""
-        usual = max(np.abs(self.scores).clip(max=_WILD_SCORE).mean(), _LEAST_WIDTH)
-        ratios, kept = np.abs(scores).clip(max=_WILD_SCORE) / usual, 1 - 1 / DRIFT_SPAN
-        means, _ = signal.lfilter([1 - kept], [1, -kept], np.r_[1, ratios], zi=[kept])
-        return means
+        """How large scores have lately been against the usual: now, then after each new one."""
+        old = np.abs(self.scores).clip(max=_WILD_SCORE)
+        usual = max(old.mean(), _LEAST_WIDTH)
+        ratios = np.abs(scores).clip(max=_WILD_SCORE) / usual
+        burst = _fading_mean(np.r_[old / usual, ratios], _BURST_SPAN)[len(old) :]
+        return np.maximum(_fading_mean(ratios, DRIFT_SPAN), burst)
 
 
-def fit_bands(stretch: Stretch, residuals: Array, by_series: bool) -> tuple[Band, ...]:
+def fit_bands(stretch: Stretch, residuals: Array, own_future: bool) -> tuple[Band, ...]:
     """A band for each output, which follows the roughness of its own series or of all inputs."""
     progress("Sizing the intervals")
-    outputs, rough = stretch.targets - residuals, roughness(stretch.inputs, len(stretch), by_series)
+    outputs, rough = (
+        stretch.targets - residuals,
+        roughness(stretch.inputs, len(stretch), own_future),
+    )
     return tuple(
         Band.fit(outputs[:, j], rough[:, j % rough.shape[1]], residuals[:, j])
         for j in range(residuals.shape[1])
     )
+
+
+def _fading_mean(ratios: Array, span: int) -> Array:
+    """1, and then the mean of about `span` values after each of `ratios`."""
+    kept = 1 - 1 / span
+    return signal.lfilter([1 - kept], [1, -kept], np.r_[1, ratios], zi=[kept])[0]
 
 
 def _drivers(outputs: Array, rough: Array, extent: tuple[float, float]) -> Array:
