@@ -53,7 +53,6 @@ SHORT_CHECKS = [
 @parametrize_with_checks(
     [EchoStateForecaster(n_units=20)],
     expected_failed_checks=lambda _: {
-        "check_fit1d": "a vector is one series",
         **dict.fromkeys(SHORT_CHECKS, "the check fits 30 rows or fewer, and a fit needs 31"),
     },
 )
