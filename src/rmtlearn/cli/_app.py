@@ -15,6 +15,7 @@ from rmtlearn.cli._commands.denoise import denoise
 from rmtlearn.cli._commands.forecast import forecast
 from rmtlearn.cli._commands.inspect import inspect
 from rmtlearn.cli._commands.outliers import outliers
+from rmtlearn.cli._commands.predict import predict
 from rmtlearn.cli._commands.regress import regress
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -29,6 +30,7 @@ for command in (
     covariance,
     outliers,
     forecast,
+    predict,
     demo,
 ):
     app.command()(as_command(command))

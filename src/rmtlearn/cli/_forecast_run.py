@@ -1,5 +1,6 @@
 """What `rmtlearn forecast` fits, and how it presents that."""
 
+import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from rmtlearn.neural_network import BacktestScores, EchoStateForecaster
 from rmtlearn.neural_network._echo_state.forecaster import LEAST_EXAMPLES
 
 if TYPE_CHECKING:
+    from rmtlearn.cli._saved_run import SavedRun
     from rmtlearn.report import Section
 
 _HELD_OUT_SHARE = 0.2
@@ -61,6 +63,21 @@ class ForecastRun:
         model = EchoStateForecaster(horizon, random_state=seed)
         model.fit(series.values, exogenous=series.inputs(0, len(series.values)))
         return cls(series, level, model, Rehearsal.of(model, series, level))
+
+    @classmethod
+    def continued(cls, run: "SavedRun", level: float) -> "ForecastRun":
+        """Give a saved model the file's rows that came after its own, and forecast from there."""
+        series, start = Series.continuing(run)
+        series.horizon(run.model.horizon)
+        model, rehearsal = copy.copy(run.model), None
+        rows, known = series.values[start:], series.inputs(start, len(series.values))
+        model.feature_names_in_ = run.model.feature_names_in_ = np.array(rows.columns, object)
+        if len(rows) >= model.horizon:
+            scores = run.model.backtest_scores(rows, level, exogenous=known)
+            rehearsal = Rehearsal(run.model, rows, known, scores)
+        return cls(
+            series, level, model.update(rows, exogenous=known) if len(rows) else model, rehearsal
+        )
 
     def columns(self) -> Columns:
         """The date, then the forecast and its bounds for each series."""

@@ -1,6 +1,7 @@
 """The series in a file, in time order, with the inputs that are known in advance."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,11 @@ from rmtlearn.cli._terminal import note
 from rmtlearn.io import Table
 from rmtlearn.io._calendar import Timeline, in_time_order
 
+if TYPE_CHECKING:
+    from rmtlearn.cli._saved_run import SavedRun
+
+# Enough dates to show their rhythm again, holidays included.
+_KEPT_STEPS = 100
 # A column of text with more values than this is a remark or an id, not a kind of step.
 _MOST_LEVELS = 30
 
@@ -24,6 +30,8 @@ Levels = dict[str, list[str]]
 class Series:
     """`values` has the steps so far. `known`, like the `timeline`, goes on through future rows."""
 
+    table: Table
+    levels: Levels
     timeline: Timeline
     values: pd.DataFrame
     known: pd.DataFrame
@@ -33,36 +41,75 @@ class Series:
 
     @classmethod
     def read(cls, source: TableFile, exogenous: list[str]) -> "Series":
-        table = read_steps(source, exogenous)
-        values, names = series_columns(table, source.target)
-        known = known_columns(table, levels_of(table, exogenous))
+        table = _read_steps(source, exogenous)
+        values, names = _series_columns(table, source.target)
+        levels = _levels_of(table, exogenous)
         if not exogenous:
             _refuse_gaps(values, names, table.ids)
-        timeline = in_time_order(np.hstack([values, known]), table.dates, table.ids)
-        series = cls.of(timeline, names, list(known), source.missing, _time_name(table))
-        own = (*_idle_flags(source, exogenous), *series.notes)
-        note("\n".join(own))
-        return replace(series, notes=(*table.notes, *own))
+        rows = np.hstack([values, _known_columns(table, levels)])
+        timeline = in_time_order(rows, table.dates, table.ids)
+        return cls._of(source, table, levels, timeline, names)
 
     @classmethod
-    def of(
-        cls,
-        timeline: Timeline,
-        names: Array,
-        inputs: list[str],
-        missing: str | None,
-        time_name: str,
+    def continuing(cls, run: "SavedRun") -> tuple["Series", int]:
+        """The last steps of a saved model, then the file's later ones, and where those start."""
+        model, ending, source = run.model, run.settings.get("series", {}), run.source
+        levels = ending.get("levels") or _levels_of_model(model)
+        like = None if source.target else run.fitted_table()
+        table = _read_steps(source, list(levels), like=like)
+        values, names = _series_columns(table, source.target)
+        if len(names) != model.n_features_in_ or levels.keys() - table.annotations.keys():
+            inputs = f", and the inputs {', '.join(levels)}" if levels else ""
+            raise ValueError(f"The model needs {model.n_features_in_:,} series{inputs}.")
+        rows = np.hstack([values, _known_columns(table, levels)])
+        seen = np.hstack([model.history_, model._predictor.known])[-_KEPT_STEPS:]
+        if table.dates is not None and "dates" in ending:
+            dates, texts = pd.DatetimeIndex(ending["dates"]), ending["texts"]
+            new = ~(table.dates <= dates[-1])
+            dates, texts = dates.append(table.dates[new]), np.r_[texts, table.ids[new]]
+            timeline = in_time_order(np.vstack([seen, rows[new]]), dates, texts)
+        else:
+            rows = in_time_order(rows, table.dates, table.ids).values if len(rows) > 1 else rows
+            # Without dates, a file that starts with the fitted rows shows it by their values.
+            n_fitted = model.summary().facts["n_samples"]
+            repeats = np.array_equal(rows[:n_fitted][-len(seen) :], seen)
+            timeline = Timeline(np.vstack([seen, rows[n_fitted if repeats else 0 :]]))
+        added = f"Steps taken to follow those of the fit: {len(timeline.values) - len(seen):,}."
+        timeline = replace(timeline, notes=(*timeline.notes, added))
+        return cls._of(source, table, levels, timeline, names), len(seen)
+
+    @classmethod
+    def _of(
+        cls, source: TableFile, table: Table, levels: Levels, timeline: Timeline, names: Array
     ) -> "Series":
         """Part the timeline's columns into series and inputs, and its rows into past and future."""
+        inputs = list(_known_columns(table, levels))
         observed = np.flatnonzero(~np.isnan(timeline.values[:, : len(names)]).all(axis=1))
         if not len(observed):
             raise ValueError("There is nothing to forecast: the series are empty in every row.")
         n_future = len(timeline.values) - observed[-1] - 1
-        timeline = _without_gaps(timeline, n_future, np.array([*names, *inputs]), missing)
+        timeline = _without_gaps(timeline, n_future, np.array([*names, *inputs]), source.missing)
         rows, known = np.hsplit(timeline.values, [len(names)])
-        values = pd.DataFrame(rows[: len(rows) - n_future], columns=_distinct(names))
-        inputs_frame = pd.DataFrame(known, columns=inputs)
-        return cls(timeline, values, inputs_frame, names, time_name, timeline.notes)
+        notes = (*_idle_flags(source, bool(levels)), *timeline.notes)
+        note("\n".join(notes))
+        return cls(
+            table,
+            levels,
+            timeline,
+            pd.DataFrame(rows[: len(rows) - n_future], columns=_distinct(names)),
+            pd.DataFrame(known, columns=inputs),
+            names,
+            "step" if timeline.dates is None else {"id": "date"}.get(table.id_name, table.id_name),
+            (*table.notes, *notes),
+        )
+
+    def ending(self) -> dict[str, Any]:
+        """What a model file keeps, so that later rows can be joined on."""
+        if self.dates is None:
+            return {"levels": self.levels}
+        dates = self.dates[-_KEPT_STEPS:]
+        texts = self.timeline.spelled(dates).astype(object)
+        return {"levels": self.levels, "dates": dates.to_numpy(), "texts": texts}
 
     @property
     def dates(self) -> pd.DatetimeIndex | None:
@@ -98,22 +145,22 @@ class Series:
         return dates[count : count + horizon]
 
 
-def read_steps(source: TableFile, exogenous: list[str]) -> Table:
+def _read_steps(source: TableFile, exogenous: list[str], **settings: Any) -> Table:
     """Read the file. With known inputs its last rows are empty, so gaps are treated later."""
-    settings = {"set_aside": exogenous, "missing": "keep"} if exogenous else {}
     if source.target in exogenous:
         raise ValueError(f"{source.target!r} cannot be both the --target and --exogenous.")
+    settings |= {"set_aside": exogenous, "missing": "keep"} if exogenous else {}
     return source.read(numeric_target=True, target_only=True, in_time_order=True, **settings)
 
 
-def series_columns(table: Table, target: str | None) -> tuple[Array, Array]:
+def _series_columns(table: Table, target: str | None) -> tuple[Array, Array]:
     """The columns to forecast, and their names."""
     if table.target is None:
         return dense(table.X), table.feature_names
     return dense(table.target[:, None]), np.array([target or "target"], dtype=object)
 
 
-def levels_of(table: Table, exogenous: list[str]) -> Levels:
+def _levels_of(table: Table, exogenous: list[str]) -> Levels:
     """No levels for numbers; for text, all but the commonest value, which may be the empty cell."""
     levels: Levels = {}
     for name in exogenous:
@@ -128,14 +175,24 @@ def levels_of(table: Table, exogenous: list[str]) -> Levels:
     return levels
 
 
-def known_columns(table: Table, levels: Levels) -> pd.DataFrame:
-    """The known inputs as numbers."""
+def _levels_of_model(model: Any) -> Levels:
+    """The known inputs of a model that was fitted in Python."""
+    names = model._predictor.known_names
+    if names is None and model._predictor.effects:
+        raise ValueError("The model's known inputs have no names; fit it with a frame of them.")
+    return {name: [] for name in (() if names is None else names)}
+
+
+def _known_columns(table: Table, levels: Levels) -> pd.DataFrame:
+    """The known inputs as numbers. A value that no level names counts as the commonest."""
     columns = {}
     for name, values in levels.items():
         column = pd.Series(table.annotations[name])
-        columns |= {f"{name}={value}": column.fillna("") == value for value in values} or {
-            name: column
-        }
+        if values:
+            texts = column.astype(object).where(column.notna(), "")
+            columns |= {f"{name}={value}": texts == value for value in values}
+        else:
+            columns[name] = column
     return pd.DataFrame(columns, index=range(len(table.ids)), dtype=float)
 
 
@@ -178,20 +235,14 @@ def _refuse_gaps(values: Array, names: Array, ids: Array, advice: str | None = N
         )
 
 
-def _idle_flags(source: TableFile, exogenous: list[str]) -> list[str]:
+def _idle_flags(source: TableFile, has_inputs: bool) -> list[str]:
     """Notes on the flags that choose among columns when none is left to choose."""
     notes = []
     if source.keep and (source.target or source.labels):
         notes.append("--keep has no effect: only the target is forecast.")
-    if source.missing == "drop-columns" and (source.target or source.labels or exogenous):
+    if source.missing == "drop-columns" and (source.target or source.labels or has_inputs):
         notes.append("--missing drop-columns has no effect with --target or --exogenous.")
     return notes
-
-
-def _time_name(table: Table) -> str:
-    if table.dates is None:
-        return "step"
-    return "date" if table.id_name == "id" else table.id_name
 
 
 def _distinct(names: Array) -> list[str]:

@@ -57,6 +57,11 @@ class Task:
         owners = None if groups is None else groups[self.known]
         return estimator.fit(select_rows(self.table.X, self.known), target[self.known], owners)
 
+    def fitted_ids(self, model: Any) -> "Array":
+        """The ids of the rows that the model was given."""
+        fitted_on_all = hasattr(model, "label_distributions_")
+        return self.table.ids if fitted_on_all else self.table.ids[self.known]
+
     def deliver(
         self, output: Output, model: Any, *, method: str, level: float | None, title: str
     ) -> None:
@@ -90,8 +95,7 @@ class Task:
         """The model's summary in the file's names, with a word on which rows are answered."""
         from rmtlearn._core.reporting.summary import count_of
 
-        fitted_on_all = hasattr(model, "label_distributions_")
-        ids = self.table.ids if fitted_on_all else self.table.ids[self.known]
+        ids = self.fitted_ids(model)
         summary = with_row_ids(with_feature_names(model, self.table).summary(), ids)
         count = len(self.rows) if self.has_new_rows else 0
         if not count:
@@ -103,8 +107,10 @@ class Task:
         return answers.told_in(summary, text, method=method, n_predicted=count)
 
 
-def supervised_sections(model: Any, level: float | None = None) -> list["Section"]:
-    """The figures of a report on any classifier or regressor."""
+def supervised_sections(
+    model: Any, level: float | None = None, *, saved: bool = False
+) -> list["Section"]:
+    """The figures of a report on any classifier or regressor. A `saved` one has lost its rows."""
     from rmtlearn import plot
     from rmtlearn.report import Section
 
@@ -151,7 +157,7 @@ def supervised_sections(model: Any, level: float | None = None) -> list["Section
                 lambda ax: plot.tuning_path(model, ax=ax),
             )
         )
-    if hasattr(model, "learning_curve"):
+    if hasattr(model, "learning_curve") and not saved:
         sections.append(
             Section(
                 "Would a wider network help?",

@@ -69,6 +69,7 @@ def narrated(fit: _Fit) -> _Fit:
         finally:
             _verbose.reset(token)
         self._cautions = tuple(collected)
+        vars(self).pop("summary", None)  # that of a loaded model describes an earlier fit
         for message in collected:
             caution(message)
         return result

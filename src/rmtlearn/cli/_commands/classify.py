@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from rmtlearn.cli._output import Output
+from rmtlearn.cli._saving import Save
 from rmtlearn.cli._supervised import Task
 from rmtlearn.cli._table_file import Categories, Groups, Predict, TableFile
 
@@ -27,6 +28,7 @@ _ESTIMATORS = {
 def classify(
     source: TableFile,
     output: Output,
+    saving: Save,
     method: Annotated[
         Method,
         Option(
@@ -54,10 +56,12 @@ def classify(
         if not output.out:
             raise ValueError("--level adds a column to the result, so it needs --out.")
     output.check(*source.paths, predict)
+    saving.check(output, *source.paths, predict)
     lazy = method not in ("linear", "semi-supervised")
     task = Task.read(source, predict, groups=groups, categories=categories, lazy=lazy)
     estimator = resolve_name(_ESTIMATORS[method])(balanced=balanced, random_state=output.seed)
     model = (_fit_on_all if method == "semi-supervised" else _fit_on_known)(task, estimator)
+    saving.write(model, source, task.table, ids=task.fitted_ids(model), method=method, level=level)
     task.deliver(output, model, method=method, level=level, title=f"Classes in {source.file.name}")
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from rmtlearn.cli._output import Output
+from rmtlearn.cli._saving import Save
 from rmtlearn.cli._table_file import TableFile
 
 
@@ -16,6 +17,7 @@ def _if_given(context: Context, horizon: int) -> int | None:
 def forecast(
     source: TableFile,
     output: Output,
+    saving: Save,
     horizon: Annotated[
         int | None,
         Option(
@@ -43,8 +45,10 @@ def forecast(
 
     check_fraction("--level", level)
     output.check(*source.paths)
+    saving.check(output, *source.paths)
     series = Series.read(source, [name for names in exogenous or () for name in names.split(",")])
     run = ForecastRun.of(series, series.horizon(horizon), level=level, seed=output.seed)
+    saving.write(run.model, source, series.table, level=level, series=series.ending())
     output.deliver(
         run.summary(),
         title=f"Forecast of {source.file.name}",

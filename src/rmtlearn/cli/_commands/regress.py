@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from rmtlearn.cli._output import Output
+from rmtlearn.cli._saving import Save
 from rmtlearn.cli._supervised import Task
 from rmtlearn.cli._table_file import Categories, Groups, Predict, TableFile
 
@@ -21,6 +22,7 @@ _ESTIMATORS = {
 def regress(
     source: TableFile,
     output: Output,
+    saving: Save,
     method: Annotated[
         Method,
         Option(
@@ -38,8 +40,10 @@ def regress(
 
     check_fraction("--level", level)
     output.check(*source.paths, predict)
+    saving.check(output, *source.paths, predict)
     reading = {"groups": groups, "categories": categories, "lazy": method != "linear"}
     task = Task.read(source, predict, numeric_target=True, **reading)
     model = task.fit(resolve_name(_ESTIMATORS[method])(random_state=output.seed))
     title = f"Predictions for {source.file.name}"
+    saving.write(model, source, task.table, ids=task.fitted_ids(model), method=method, level=level)
     task.deliver(output, model, method=method, level=level, title=title)

@@ -1,0 +1,162 @@
+"""What `rmtlearn predict` does with each kind of model: what its own command's --predict does."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import is_classifier, is_clusterer, is_outlier_detector, is_regressor
+from sklearn.utils import get_tags
+
+from rmtlearn import Summary
+from rmtlearn._core.data.blocks import gather
+from rmtlearn._core.reporting.messages import collect_cautions
+from rmtlearn._core.reporting.summary import count_of
+from rmtlearn.cli._answers import Answers
+from rmtlearn.cli._commands.outliers import outlier_sections
+from rmtlearn.cli._known_labels import compared_with_labels
+from rmtlearn.cli._output import with_findings, with_row_ids
+from rmtlearn.cli._saved_run import SavedRun
+from rmtlearn.cli._supervised import supervised_sections
+from rmtlearn.io import Table
+from rmtlearn.io._write import Columns
+
+if TYPE_CHECKING:
+    from rmtlearn.report import Section
+
+_USUAL_LEVEL = 0.9
+
+
+@dataclass(frozen=True)
+class Applied:
+    """The results for a file, as `Output.deliver` takes them."""
+
+    summary: Summary
+    notes: Sequence[str]
+    columns: Callable[[], Columns]
+    sections: Callable[[], Sequence["Section"]] = tuple
+
+    @classmethod
+    def to_rows(cls, table: Table, summary: Summary, results: Columns, **others: Any) -> "Applied":
+        count, columns = len(table.ids), [(table.id_name, table.ids), *results]
+        text = f"Applied the saved model to {count_of(count, 'row')}; see --out."
+        summary = with_findings(summary, text, n_predicted=count)
+        return cls(summary, table.notes, lambda: columns, **others)
+
+
+def apply(run: SavedRun, level: float | None) -> Applied:
+    """Read the file, and answer its rows. Cautions about them come before those of the fit."""
+    model, kind = run.model, type(run.model).__name__
+    if kind == "EchoStateForecaster":
+        return _forecast(run, level or run.settings.get("level", _USUAL_LEVEL))
+    if is_classifier(model) or is_regressor(model):
+        level = (
+            level or run.settings.get("level") or (_USUAL_LEVEL if is_regressor(model) else None)
+        )
+        action = _sequence if kind == "EchoStateRegressor" else _supervised
+        return _heeding(lambda: action(run, level))
+    if level is not None:
+        raise ValueError(f"--level is of no use with a {kind}, which gives no intervals or sets.")
+    if is_clusterer(model):
+        return _heeding(lambda: _clusters(run))
+    if is_outlier_detector(model):
+        return _heeding(lambda: _outliers(run))
+    return _heeding(lambda: _distances(run) if hasattr(model, "mahalanobis") else _transformed(run))
+
+
+def _heeding(action: Callable[[], Applied]) -> Applied:
+    with collect_cautions() as cautions:
+        found = action()
+    summary = replace(found.summary, cautions=[*cautions, *found.summary.cautions])
+    return replace(found, summary=summary)
+
+
+def _supervised(run: SavedRun, level: float | None) -> Applied:
+    model, numeric = run.model, is_regressor(run.model)
+    if numeric and model._predictor.target_shape not in ((), (1,)):
+        raise ValueError(
+            "The model predicts several targets; apply it in Python, after load_model."
+        )
+    table = run.read(keep_missing=True, allow_absent=True, numeric_target=numeric, lazy=True)
+    count = len(table.ids)
+    answers = Answers.of_new_rows(model, table, np.arange(count), level)
+    text = f"Predicted the {count_of(count, 'row')} of {run.source.file.name}; see --out."
+    facts = {key: run.settings[key] for key in run.settings.keys() & {"method"}}
+    return Applied(
+        answers.told_in(model.summary(), text, n_predicted=count, **facts),
+        table.notes,
+        lambda: [(table.id_name, table.ids), *answers.columns, *answers.later],
+        lambda: [] if answers.are_doubted else supervised_sections(model, level, saved=True),
+    )
+
+
+def _sequence(run: SavedRun, level: float | None) -> Applied:
+    """The file's rows are the steps that followed the fit's."""
+    table, model = run.read(), run.unnamed_model()
+    values = np.array([model.predict(table.X), *model.predict_interval(table.X, level)])
+    if values[0].size > len(table.ids):
+        raise ValueError(
+            "The model predicts several targets; apply it in Python, after load_model."
+        )
+    results = zip(("predicted", "lower", "upper"), values.reshape(3, -1), strict=True)
+    return Applied.to_rows(table, model.summary(), list(results))
+
+
+def _forecast(run: SavedRun, level: float) -> Applied:
+    from rmtlearn.cli._forecast_run import ForecastRun
+
+    found = ForecastRun.continued(run, level)
+    return Applied(
+        found.summary(), (*run.notes, *found.series.notes), found.columns, found.sections
+    )
+
+
+def _clusters(run: SavedRun) -> Applied:
+    table, model, batch = _rows(run)
+    labels = gather(model.predict(table.X, **batch))
+    summary = compared_with_labels(model.summary(), labels, table.target)
+    return Applied.to_rows(table, summary, [("cluster", labels)])
+
+
+def _outliers(run: SavedRun) -> Applied:
+    table, model, _ = _rows(run)
+    distances = gather(-model.score_samples(table.X))
+    return Applied.to_rows(
+        table,
+        with_row_ids(model._summary_of(distances), table.ids),
+        outlier_columns(model, distances),
+        sections=lambda: outlier_sections(distances, model.threshold_, table.ids),
+    )
+
+
+def outlier_columns(model: Any, distances: Any) -> Columns:
+    return [
+        ("outlier", (distances > model.threshold_).astype(int)),
+        ("p_value", model._predictor.p_values(distances)),
+        ("distance", distances),
+    ]
+
+
+def _distances(run: SavedRun) -> Applied:
+    table, model, _ = _rows(run)
+    results = [("squared_distance", gather(model.mahalanobis(table.X)))]
+    return Applied.to_rows(table, model.summary(), results)
+
+
+def _transformed(run: SavedRun) -> Applied:
+    table, model, batch = _rows(run)
+    if hasattr(model, "denoise"):
+        names, values = table.feature_names, model.denoise(table.X, **batch)
+    else:
+        names, values = model.get_feature_names_out(table.feature_names), model.transform(table.X)
+    return Applied.to_rows(table, model.summary(), [(names, values)])
+
+
+def _rows(run: SavedRun) -> tuple[Table, Any, dict[str, Any]]:
+    """The table, the model for it, and the keyword that gives the rows' batches if it has any."""
+    batch, returns = run.settings.get("batch"), run.settings.get("returns", False)
+    keep_missing = get_tags(run.model).input_tags.allow_nan
+    table = run.read(lazy=True, returns=returns, set_aside=batch or (), keep_missing=keep_missing)
+    if batch and batch not in table.annotations:
+        raise ValueError(f"{run.source.file.name} has no column {batch!r}, the fit's --batch.")
+    return table, run.unnamed_model(), {"batch": table.annotations[batch]} if batch else {}

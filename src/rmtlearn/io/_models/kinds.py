@@ -1,0 +1,107 @@
+"""The classes that a model file may name. Nothing else is ever constructed from one.
+
+A kind's name, and the names of its fields, are part of the format and never change. If a class
+moves or is renamed, change only its entry here. A field that is added needs a default.
+"""
+
+from pkgutil import resolve_name
+
+# The kind of an estimator is its public name. This gives its package.
+ESTIMATORS = {
+    "AdaptiveSpectralClustering": "cluster",
+    "EchoStateForecaster": "neural_network",
+    "EchoStateRegressor": "neural_network",
+    "LinearClassifier": "linear_model",
+    "LSSVMClassifier": "svm",
+    "LSSVMRegressor": "svm",
+    "NonlinearShrinkage": "covariance",
+    "OutlierDetector": "covariance",
+    "RandomFeatureClassifier": "neural_network",
+    "RandomFeatureRegressor": "neural_network",
+    "RandomFeatures": "neural_network",
+    "RobustCovariance": "covariance",
+    "RobustRidge": "linear_model",
+    "SemiSupervisedClassifier": "semi_supervised",
+    "SpikedPCA": "decomposition",
+}
+
+# The frozen dataclasses that predictors and summaries are made of.
+RECORDS = {
+    "summary": "_core.reporting.summary:Summary",
+    "listing": "_core.reporting.summary:Listing",
+    # Maps from rows to rows
+    "band-energy": "_core.prepare.views:BandEnergy",
+    "category": "_core.data.frames:Category",
+    "center-rows": "_core.prepare.maps:CenterRows",
+    "chain": "_core.prepare.maps:Chain",
+    "direction-and-length": "_core.prepare.maps:DirectionAndLength",
+    "encode": "_core.prepare.encode:Encode",
+    "fill": "_core.prepare.maps:Fill",
+    "project": "_core.prepare.maps:Project",
+    "rescale": "_core.prepare.maps:Rescale",
+    "signed-root": "_core.prepare.maps:SignedRoot",
+    "storage": "_core.prepare.maps:Storage",
+    "unit-rows": "_core.prepare.maps:UnitRows",
+    # Classifiers and regressors
+    "calibration": "_core.assess.calibration:Calibration",
+    "class-predictor": "_core.assess.predictor:ClassPredictor",
+    "class-sets": "_core.assess.conformal:ClassSets",
+    "envelope": "_core.assess.guard:Envelope",
+    "intervals": "_core.assess.conformal:Intervals",
+    "kernel": "_core.linalg.kernels:Kernel",
+    "kernel-machine": "_core.ridge.machine:Machine",
+    "neighbor-vote": "semi_supervised._induction:NeighborVote",
+    "noise-scale": "_core.assess.noise_scale:NoiseScale",
+    "random-features": "neural_network._random_features.transformer:DrawnLayer",
+    "random-layer": "neural_network._random_features.layer:Layer",
+    "random-layer-shape": "neural_network._random_features.shape:Shape",
+    "value-predictor": "_core.assess.predictor:ValuePredictor",
+    # Covariance and outliers
+    "gaussian": "covariance._factored:FactoredGaussian",
+    "outlier-neighborhoods": "covariance._outlyingness:Neighborhoods",
+    "outlier-kernel-ridge": "covariance._outlyingness:KernelRidgeFactor",
+    "outlier-test": "covariance._outlier_detector:OutlierTest",
+    "outlyingness": "covariance._outlyingness:Outlyingness",
+    # Components and clusters
+    "denoiser": "decomposition._denoiser:Denoiser",
+    "derived-columns": "decomposition._derived:DerivedColumns",
+    # Sequences
+    "analogues": "neural_network._echo_state.analogues:AnaloguePart",
+    "damped-trend": "neural_network._echo_state.trend:DampedTrend",
+    "error-band": "neural_network._echo_state.uncertainty:Band",
+    "forecast-predictor": "neural_network._echo_state.predictor:ForecastPredictor",
+    "guarded-part": "neural_network._echo_state.network:Guarded",
+    "known-effects": "neural_network._echo_state.effects:Effects",
+    "lag-model": "neural_network._echo_state.linear:LagModel",
+    "last-value": "neural_network._echo_state.linear:LastValue",
+    "leverage": "_core.ridge.folds:Leverage",
+    "memory": "neural_network._echo_state.memory:Memory",
+    "own-past": "neural_network._echo_state.linear:OwnPast",
+    "reservoir": "neural_network._echo_state.reservoir:Reservoir",
+    "reservoir-design": "neural_network._echo_state.reservoir:Design",
+    "reservoir-part": "neural_network._echo_state.reservoir:ReservoirPart",
+    "sequence-network": "neural_network._echo_state.network:Network",
+    "sequence-predictor": "neural_network._echo_state.predictor:SequencePredictor",
+    "series-scale": "neural_network._echo_state.steps:Scale",
+}
+
+# By name, so that a model loads only the packages that it needs.
+_PLACES = RECORDS | {name: f"{package}:{name}" for name, package in ESTIMATORS.items()}
+_RECORD_KINDS = {f"rmtlearn.{place}": kind for kind, place in RECORDS.items()}
+
+
+class UnknownKindError(LookupError):
+    """A file names a kind that is not listed here."""
+
+
+def class_of(kind: str) -> type:
+    if kind not in _PLACES:
+        raise UnknownKindError(f"part of the kind {kind!r:.60}")
+    return resolve_name(f"rmtlearn.{_PLACES[kind]}")
+
+
+def kind_of(cls: type) -> str | None:
+    """None for any class that is not listed, even a subclass of one that is."""
+    if cls.__name__ in ESTIMATORS and cls is class_of(cls.__name__):
+        return cls.__name__
+    return _RECORD_KINDS.get(f"{cls.__module__}:{cls.__qualname__}")
