@@ -91,27 +91,35 @@ def trending_series():
 
 
 def driven_series(n_steps):
-    """Simulated series with their known inputs, and the orders that suit SARIMAX."""
+    """Simulated series with their known inputs, then the true terms and orders, for SARIMAX."""
     rng, steps = np.random.default_rng(1), np.arange(n_steps)
     white, *others = rng.standard_normal((23, n_steps))
     promotion, noise = 1.0 * (rng.random(n_steps) < 0.15), signal.lfilter([1], [1, -0.7], white)
     weather = signal.lfilter([0.44], [1, -0.9], others[0])
     week = 8 * np.sin(2 * np.pi * steps / 7) - 10 * np.roll(promotion, 1)
-    arma, walk = {"order": (1, 0, 1), "trend": "c"}, {"order": (0, 1, 0)}
+    arma, walk = {"order": (1, 0, 1)}, {"order": (0, 1, 0)}
     weekly = {"order": (1, 0, 0), "seasonal_order": (0, 1, 1, 7)}
+    growth, many = 50 + steps / 5, np.c_[promotion, *others[2:]]
+    slow, walks = signal.lfilter([5], [1, -0.8], weather), np.cumsum([white, others[1]], axis=1)
     return {
-        "promotions": (100 + 30 * promotion + white, promotion, arma),
-        "with a dip after, and a week": (30 * promotion + week + noise, promotion, weekly),
-        "on a random walk": (5 * promotion + white.cumsum(), promotion, walk),
-        "growing with the level": (
-            (50 + steps / 5) * (1 + 0.3 * promotion) + white,
+        "promotions": (100 + 30 * promotion + white, promotion, [promotion], arma),
+        "with a dip after, and a week": (
+            30 * promotion + week + noise,
             promotion,
-            walk,
+            [promotion, np.roll(promotion, 1)],
+            weekly,
         ),
-        "among 20 useless inputs": (5 * promotion + noise, np.c_[promotion, *others[2:]], arma),
-        "a slow response": (signal.lfilter([1], [1, -0.8], 5 * weather + white), weather, arma),
-        "a U-shaped response": (8 * weather**2 + noise, weather, arma),
-        "two unrelated walks": (white.cumsum(), others[1].cumsum(), walk),
+        "on a random walk": (5 * promotion + walks[0], promotion, [promotion], walk),
+        "growing with the level": (
+            growth * (1 + 0.3 * promotion) + white,
+            promotion,
+            [growth, growth * promotion],
+            arma,
+        ),
+        "among 20 useless inputs": (5 * promotion + noise, many, [promotion], arma),
+        "a slow response": (slow + noise, weather, [slow], arma),
+        "a U-shaped response": (8 * weather**2 + noise, weather, [weather**2], arma),
+        "two unrelated walks": (walks[0], walks[1], [walks[1]], walk),
     }
 
 
@@ -170,10 +178,11 @@ def smoothing(values, horizon, season):
     return ahead[["mean", "pi_lower", "pi_upper"]].to_numpy().T
 
 
-def regression_with_arma_errors(values, known, origins, horizon, orders):
+def regression_with_arma_errors(values, terms, origins, horizon, orders):
     """SARIMAX, fitted up to the first origin: forecasts and 90% bounds from each origin."""
-    inputs, split = lags_of(known.reshape(len(known), -1), 2), origins[0]
-    fitted = SARIMAX(values[:split], inputs[:split], **orders).fit(disp=False)
+    is_stationary = orders == {"order": (1, 0, 1)}
+    inputs, split = np.column_stack(terms + [np.ones(len(values))] * is_stationary), origins[0]
+    fitted = SARIMAX(values[:split], inputs[:split], **orders).fit(disp=False, maxiter=500)
     whole = fitted.apply(values, inputs)
     ahead = [whole.get_prediction(t, t + horizon - 1, dynamic=True) for t in origins]
     return np.stack([[each.predicted_mean, *each.conf_int(alpha=0.1).T] for each in ahead], axis=1)

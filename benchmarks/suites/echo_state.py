@@ -210,16 +210,16 @@ def known_inputs(data):
     table = Table(
         "Forecasts with known inputs, on simulated series",
         "Each model is fitted on 400 steps, and forecasts 7 steps from each of the next 50 weeks. "
-        "SARIMAX is statsmodels', with the inputs and their first lags, and ARMA(1, 1) errors or "
-        "the true season or difference. Errors are root mean squares, and coverage is that of the "
+        "SARIMAX is statsmodels', told the true form of each effect and the true season or "
+        "difference, so it is about the best possible. Errors are root mean squares, and coverage is that of the "
         "90% intervals. The column “without” is our error when the inputs are not given.",
     )
     origins = np.arange(400, 750, 7)
-    for name, (values, known, orders) in series.driven_series(750).items():
+    for name, (values, known, terms, orders) in series.driven_series(750).items():
         past, later, truth = values[:400], values[400:], sliding_window_view(values, 7)[origins]
         model = EchoStateForecaster(7, random_state=0).fit(past, exogenous=known[:400])
         ours = np.array(model.backtest(later, 0.9, exogenous=known[400:]))[:, ::7]
-        theirs = series.regression_with_arma_errors(values, known, origins, 7, orders)
+        theirs = series.regression_with_arma_errors(values, terms, origins, 7, orders)
         without = np.sqrt(np.mean((model.fit(past).backtest(later)[::7] - truth) ** 2))
         row = _beside("SARIMAX", ours, theirs, truth)
         table.rows.append({"series": name, "without": without, **row})

@@ -104,7 +104,7 @@ def test_a_model_with_no_names_takes_the_columns_in_order(run_cli, frame):
 @pytest.mark.parametrize("rows", [slice(0, None), slice(100, None), slice(100, 101), slice(100)])
 def test_a_saved_forecaster_goes_on_from_the_files_new_rows(run_cli, dated, rows):
     values = np.sin(np.arange(110) / 2) + 0.1 * np.random.default_rng(0).standard_normal(110)
-    months = pd.date_range("2010-01", periods=113, freq="MS").strftime("%Y-%m")
+    months = pd.date_range("2010-03", periods=113, freq="MS").strftime("%Y-%m")
     series = pd.DataFrame({"month": months[:110], "sales": values}).iloc[:, int(not dated) :]
     series[:100].to_csv("old.csv", index=False)
     series[rows].to_csv("new.csv", index=False)

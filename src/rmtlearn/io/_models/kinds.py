@@ -25,7 +25,7 @@ ESTIMATORS = {
     "SpikedPCA": "decomposition",
 }
 
-# The frozen dataclasses that predictors and summaries are made of.
+# What predictors and summaries are made of. Each keeps its arguments as attributes, and no more.
 RECORDS = {
     "summary": "_core.reporting.summary:Summary",
     "listing": "_core.reporting.summary:Listing",
@@ -65,6 +65,7 @@ RECORDS = {
     # Components and clusters
     "denoiser": "decomposition._denoiser:Denoiser",
     "derived-columns": "decomposition._derived:DerivedColumns",
+    "marchenko-pastur": "theory._laws.marchenko_pastur:MarchenkoPastur",
     # Sequences
     "analogues": "neural_network._echo_state.analogues:AnaloguePart",
     "damped-trend": "neural_network._echo_state.trend:DampedTrend",

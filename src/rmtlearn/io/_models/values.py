@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Packer:
         if kind := kind_of(type(value)):
             if kind in ESTIMATORS:
                 return self.estimator(value, kind)
-            parts = {field.name: getattr(value, field.name) for field in fields(value)}
+            parts = {name: getattr(value, name) for name in signature(type(value)).parameters}
             return {"kind": kind, "fields": self._each(parts, where)}
         if type(value) in (list, tuple):
             items = [self.pack(item, where) for item in value]
