@@ -49,6 +49,7 @@ nav:
   - Use:
       - command_line.md
       - files.md
+      - model_files.md
       - large_data.md
       - limits.md
       - benchmarks/index.md

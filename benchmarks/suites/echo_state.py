@@ -211,8 +211,9 @@ def known_inputs(data):
         "Forecasts with known inputs, on simulated series",
         "Each model is fitted on 400 steps, and forecasts 7 steps from each of the next 50 weeks. "
         "SARIMAX is statsmodels', told the true form of each effect and the true season or "
-        "difference, so it is about the best possible. Errors are root mean squares, and coverage is that of the "
-        "90% intervals. The column “without” is our error when the inputs are not given.",
+        "difference, so it is about the best possible. Errors are root mean squares, and "
+        "coverage is that of the 90% intervals. The column “without” is our error when the inputs "
+        "are not given.",
     )
     origins = np.arange(400, 750, 7)
     for name, (values, known, terms, orders) in series.driven_series(750).items():

@@ -185,7 +185,7 @@ def _levels_of_model(model: Any) -> Levels:
 
 def _known_columns(table: Table, levels: Levels) -> pd.DataFrame:
     """The known inputs as numbers. A value that no level names counts as the commonest."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, values in levels.items():
         column = pd.Series(table.annotations[name])
         if values:

@@ -12,7 +12,13 @@ from rmtlearn._core.data.validation import as_generator, check_choice, check_cou
 from rmtlearn._core.reporting.messages import caution, progress
 from rmtlearn._core.ridge.folds import mean_residuals, mean_square
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.linear import lag_models, longest_lag, own_past_models
+from rmtlearn.neural_network._echo_state.linear import (
+    Candidate,
+    LinearPart,
+    lag_models,
+    longest_lag,
+    own_past_models,
+)
 from rmtlearn.neural_network._echo_state.network import (
     Network,
     extended,
@@ -79,7 +85,8 @@ class EchoStateBase(BaseEstimator):
         linear, best = linear_network(own_past | models), min(models.values(), key=_its_error)
         parts = {}
         if self.activation == "auto":
-            rng, rival = as_generator(self.random_state), min(linear, best, key=_its_error)
+            rival: Candidate[LinearPart] = min(linear, best, key=_its_error)
+            rng = as_generator(self.random_state)
             parts = nonlinear_parts(
                 training, best.part, rival, self.n_units, self.n_reservoirs, rng
             )
@@ -125,7 +132,7 @@ def _error(residuals: Array) -> float:
     return float(mean_square(residuals).mean())
 
 
-def _its_error(candidate: Any) -> float:
+def _its_error(candidate: Candidate[LinearPart]) -> float:
     return _error(candidate.residuals)
 
 

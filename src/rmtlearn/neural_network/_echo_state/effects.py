@@ -120,7 +120,7 @@ def _whitener(values: Array, order: int) -> Array:
     lags = lagged(values[:, None], order + 1, len(values) - order)
     lags = lags - lags.mean(axis=0)
     # With the present value last, its column of R holds what each further lag explains.
-    factor = np.linalg.qr(np.roll(lags, -1, axis=1), mode="r")
+    factor = np.asarray(np.linalg.qr(np.roll(lags, -1, axis=1), mode="r"))
     left = np.cumsum(factor[::-1, -1] ** 2)[::-1] / len(lags) + NEGLIGIBLE
     best = int(np.argmin(len(lags) * np.log(left) + 2 * np.arange(order + 1)))
     return np.r_[1, -np.linalg.lstsq(factor[:best, :best], factor[:best, -1])[0]]

@@ -274,7 +274,7 @@ class EchoStateForecaster(EchoStateBase):
     def _fit_effects(self, X: Array, known: Array) -> tuple[Effects | None, Array]:
         """The effects of the known inputs, and the factor by which they flatter the errors."""
         for name in ("exogenous_p_value_", "exogenous_effects_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if not known.shape[1]:
             return None, np.ones(X.shape[1])
         bent = self.activation == "auto"

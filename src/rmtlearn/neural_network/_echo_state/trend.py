@@ -35,7 +35,8 @@ class DampedTrend:
         """Choose for each series the settings that best predict its latest steps, one at a time."""
         changes = np.diff(inputs[-REPLAY:], axis=0)
         errors = [mean_square(_surprises(changes, *settings)) for settings in _SETTINGS]
-        return cls(*_SETTINGS[np.argmin(errors, axis=0)].T, horizon)
+        level_gain, slope_gain, damping = _SETTINGS[np.argmin(errors, axis=0)].T
+        return cls(level_gain, slope_gain, damping, horizon)
 
     def predict(self, inputs: Array, count: int) -> Array:
         """The forecasts made at the last `count` steps."""
