@@ -1,7 +1,11 @@
+import importlib
 import inspect
 import json
 import pickle
+import pkgutil
 import zipfile
+from dataclasses import fields, is_dataclass
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -11,6 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
+from rmtlearn._core import prepare
 from rmtlearn.covariance import OutlierDetector
 from rmtlearn.io import load_model, save_model
 from rmtlearn.io._models import kinds
@@ -42,6 +47,21 @@ def test_every_public_estimator_is_tried_here_or_has_no_use_for_new_rows():
 @pytest.mark.parametrize("kind", kinds.RECORDS)
 def test_every_kind_of_record_names_a_class_of_its_own(kind):
     assert kinds.kind_of(kinds.class_of(kind)) == kind
+
+
+def test_whatever_a_record_may_hold_has_a_kind():
+    """Some parts arise only on data that the small fits here do not have."""
+
+    def named_in(annotation):
+        inner = [cls for part in get_args(annotation) for cls in named_in(part)]
+        return [annotation, *inner] if is_dataclass(annotation) else inner
+
+    records = filter(is_dataclass, map(kinds.class_of, kinds.RECORDS))
+    held = [cls for record in records for field in fields(record) for cls in named_in(field.type)]
+    for found in pkgutil.iter_modules(prepare.__path__, f"{prepare.__name__}."):
+        members = vars(importlib.import_module(found.name)).values()
+        held += [cls for cls in members if is_dataclass(cls) and "__call__" in dir(cls)]
+    assert {cls for cls in held if not kinds.kind_of(cls)} == set()
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
 from rmtlearn import cluster, covariance, decomposition, linear_model, neural_network, svm
-from rmtlearn.datasets import make_mackey_glass
+from rmtlearn.datasets import make_counts, make_mackey_glass
 from rmtlearn.semi_supervised import SemiSupervisedClassifier
 
 N_NEW = 6
@@ -70,6 +70,7 @@ def cases():
     derived = np.column_stack([X, X[:, 0] - X[:, 1]])
     chaos, promotion = make_mackey_glass(900)[::4], 1.0 * (rng.random(66) < 0.3)
     walks = X[:, :2].cumsum(axis=0) + 9 * promotion[:, None]
+    cells, _, batch = make_counts([40, 40], 60, n_markers=15, n_batches=2, random_state=0)
     small = {"n_units": 20, "n_reservoirs": 1, "n_lags": 6}
     return {
         "svm_frame": Case(svm.LSSVMClassifier(), frame, labels),
@@ -91,6 +92,8 @@ def cases():
         "clusters_sparse": Case(cluster.AdaptiveSpectralClustering(2), counts),
         "clusters_spreads": Case(cluster.AdaptiveSpectralClustering(2), spreads),
         "pca": Case(decomposition.SpikedPCA(), derived),
+        "count_pca": Case(decomposition.CountPCA(), cells, extras={"batch": batch}),
+        "count_clusters": Case(cluster.CountClustering(), cells),
         "shrinkage": Case(covariance.NonlinearShrinkage(), X),
         "robust_covariance": Case(covariance.RobustCovariance(), X),
         "outliers": Case(covariance.OutlierDetector(), X),

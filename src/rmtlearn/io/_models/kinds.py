@@ -9,6 +9,8 @@ from pkgutil import resolve_name
 # The kind of an estimator is its public name. This gives its package.
 ESTIMATORS = {
     "AdaptiveSpectralClustering": "cluster",
+    "CountClustering": "cluster",
+    "CountPCA": "decomposition",
     "EchoStateForecaster": "neural_network",
     "EchoStateRegressor": "neural_network",
     "LinearClassifier": "linear_model",
@@ -42,6 +44,7 @@ RECORDS = {
     "signed-root": "_core.prepare.maps:SignedRoot",
     "storage": "_core.prepare.maps:Storage",
     "unit-rows": "_core.prepare.maps:UnitRows",
+    "view": "_core.prepare.views:View",
     # Classifiers and regressors
     "calibration": "_core.assess.calibration:Calibration",
     "class-predictor": "_core.assess.predictor:ClassPredictor",
@@ -63,6 +66,11 @@ RECORDS = {
     "outlier-test": "covariance._outlier_detector:OutlierTest",
     "outlyingness": "covariance._outlyingness:Outlyingness",
     # Components and clusters
+    "count-assigner": "cluster._counts.assign:CountAssigner",
+    "count-denoiser": "decomposition._count_denoiser:CountDenoiser",
+    "count-discriminant": "cluster._counts.assign:Discriminant",
+    "count-projection": "_core.counts.projection:CountProjection",
+    "soft-unit-rows": "cluster._counts.assign:SoftUnitRows",
     "denoiser": "decomposition._denoiser:Denoiser",
     "derived-columns": "decomposition._derived:DerivedColumns",
     "marchenko-pastur": "theory._laws.marchenko_pastur:MarchenkoPastur",
