@@ -43,6 +43,7 @@ nav:
       - outliers.md
       - classification.md
       - linear.md
+      - features.md
       - semi_supervised.md
       - random_features.md
       - forecasting.md

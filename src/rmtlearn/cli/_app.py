@@ -12,6 +12,7 @@ from rmtlearn.cli._commands.communities import communities
 from rmtlearn.cli._commands.covariance import covariance
 from rmtlearn.cli._commands.demo import demo
 from rmtlearn.cli._commands.denoise import denoise
+from rmtlearn.cli._commands.features import features
 from rmtlearn.cli._commands.forecast import forecast
 from rmtlearn.cli._commands.inspect import inspect
 from rmtlearn.cli._commands.outliers import outliers
@@ -26,6 +27,7 @@ for command in (
     communities,
     classify,
     regress,
+    features,
     denoise,
     covariance,
     outliers,

@@ -3,6 +3,7 @@
 from rmtlearn.plot._clustering import cluster_markers
 from rmtlearn.plot._counts import marker_genes
 from rmtlearn.plot._covariance import correlations, outlier_distances
+from rmtlearn.plot._features import p_value_histogram, top_features, volcano
 from rmtlearn.plot._forecast import backtest, backtest_errors, forecast, memory_curve
 from rmtlearn.plot._graph import adjacency, graph_spectrum, network
 from rmtlearn.plot._groups import embedding, group_sizes
@@ -34,11 +35,14 @@ __all__ = [
     "memory_curve",
     "network",
     "outlier_distances",
+    "p_value_histogram",
     "predicted_error",
     "residuals",
     "row_distances",
     "score_histograms",
     "scree",
     "spectrum",
+    "top_features",
     "tuning_path",
+    "volcano",
 ]
