@@ -91,6 +91,15 @@ def test_columns_of_the_file_serve_too_and_rows_with_no_target_are_left_out(run_
     np.testing.assert_allclose(pd.read_csv("o.csv").effect, expected.effects_)
 
 
+def test_a_saved_selection_picks_the_columns_of_another_file(run_cli, study):
+    options = ["--fdr", 1e-4, "--save", "genes.rmt"]
+    assert "keeps no column" in on_sheet(run_cli, "--target", "tissue", *options).stderr
+    on_sheet(run_cli, "--target", "state", *options)
+    (study[0].iloc[:3, ::-1] + 1).T.rename_axis("gene").to_csv("new.csv")
+    assert run_cli("predict", "genes.rmt", "new.csv", "--out", "out.csv").exit_code == 0
+    np.testing.assert_allclose(pd.read_csv("out.csv", index_col=0), study[0].iloc[:3, :4] + 1)
+
+
 def test_counts_get_a_note(run_cli, study):
     counts = np.random.default_rng(0).poisson(50 * np.exp(study[0].fillna(0) / 3))
     pd.DataFrame(counts, study[0].index, GENES).T.rename_axis("gene").to_csv("genes.csv")

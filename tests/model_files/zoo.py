@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone
 
 from rmtlearn import cluster, covariance, decomposition, linear_model, neural_network, svm
 from rmtlearn.datasets import make_counts, make_mackey_glass
+from rmtlearn.feature_selection import FeatureTest
 from rmtlearn.semi_supervised import SemiSupervisedClassifier
 
 N_NEW = 6
@@ -91,6 +92,7 @@ def cases():
         "clusters": Case(cluster.AdaptiveSpectralClustering(), X),
         "clusters_sparse": Case(cluster.AdaptiveSpectralClustering(2), counts),
         "clusters_spreads": Case(cluster.AdaptiveSpectralClustering(2), spreads),
+        "features": Case(FeatureTest(), np.where(np.arange(18) < 9, X, spreads[:, :18]), labels),
         "pca": Case(decomposition.SpikedPCA(), derived),
         "count_pca": Case(decomposition.CountPCA(), cells, extras={"batch": batch}),
         "count_clusters": Case(cluster.CountClustering(), cells),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from rmtlearn.cli._output import Output, with_feature_names
+from rmtlearn.cli._saving import Save
 from rmtlearn.cli._table_file import TableFile
 from rmtlearn.cli._terminal import note
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 def features(
     source: TableFile,
     output: Output,
+    saving: Save,
     false_discovery_rate: Annotated[
         float,
         Option(
@@ -67,6 +69,7 @@ def features(
 
     check_fraction("--false-discovery-rate", false_discovery_rate)
     output.check(*source.paths)
+    saving.check(output, *source.paths)
     names = [name.strip() for listed in adjust or () for name in listed.split(",") if name.strip()]
     table = source.read(
         groups=groups, keep_missing=True, set_aside=names, numeric_target=target_type == "numeric"
@@ -93,6 +96,9 @@ def features(
         None if table.groups is None else table.groups[known],
         covariates={name: table.annotations[name][known] for name in names} or None,
     )
+    saving.write(model, source, table)
+    if saving.save and not model.get_support().any():
+        note("No feature was selected, so the saved model keeps no column.")
     model = with_feature_names(model, table)
     summary = model.summary()
     cautions = [text.replace("n_factors=0", "--n-factors 0") for text in summary.cautions]
