@@ -9,17 +9,23 @@ from rmtlearn._core.assess.left_out import LeftOut
 from rmtlearn._core.assess.serial import consecutive_runs
 from rmtlearn._core.assess.supervised import Learned, SupervisedModel
 from rmtlearn._core.assess.wording import Description
-from rmtlearn._core.data.blocks import is_lazy, sample_rows
+from rmtlearn._core.data.blocks import sample_rows
 from rmtlearn._core.data.fit_data import FitData
+from rmtlearn._core.data.targets import sample_groups
 from rmtlearn._core.data.validation import check_choice, check_count, check_positive
 from rmtlearn._core.prepare.views import DESCRIPTIONS, LINEAR_LIMITS, build_views, suitable_views
+from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.reporting.summary import format_value
-from rmtlearn._core.ridge.machine import Machine, fit_exactly, fit_on_landmarks
+from rmtlearn._core.ridge.machine import (
+    Machine,
+    count_landmarks,
+    fit_exactly,
+    fit_on_landmarks,
+    landmark_pool,
+)
+from rmtlearn._core.ridge.search import Search, search_kernels
+from rmtlearn._core.sizes import ENOUGH_ROWS
 from rmtlearn._core.typing import Matrix, Seed
-from rmtlearn.svm._search import Search, search_kernels
-
-# Near this many rows, the exact fit costs as much as one on the default number of landmarks.
-_MAX_EXACT_ROWS, _DEFAULT_LANDMARKS = 8000, 2000
 
 
 class BaseLSSVM(SupervisedModel):
@@ -51,8 +57,8 @@ class BaseLSSVM(SupervisedModel):
         check_count("n_landmarks", self.n_landmarks, minimum=2, auto=True)
 
     def _learn(self, data: FitData, rng: np.random.Generator) -> Learned:
-        n_landmarks = self._count_landmarks(data.X)
-        rows = data.sample(max(_MAX_EXACT_ROWS, n_landmarks) if n_landmarks else len(data), rng)
+        n_landmarks = count_landmarks(data.X, self.n_landmarks)
+        rows = landmark_pool(data, n_landmarks, rng)
         sample = data.take(rows)
         views = build_views(self._view_names(sample.X), sample.X, data.least_spreads)
         gamma = None if self.gamma == "auto" else float(self.gamma)
@@ -62,9 +68,11 @@ class BaseLSSVM(SupervisedModel):
         if n_landmarks:
             chosen = sample_rows(len(rows), n_landmarks, rng)
             rows, retune = rows[chosen], alpha is None and data.groups is None
-            options = {"landmarks": sample.X[chosen], "retune": retune, "rng": rng}
-            machine = fit_on_landmarks(data, view, best.gamma, best.alpha, **options)
+            judged = sample_groups(len(data), data.groups, ENOUGH_ROWS, rng)[0]
+            problem = (data, view, best.gamma, best.alpha, sample.X[chosen], judged)
+            machine = fit_on_landmarks(*problem, retune=retune)
         else:
+            progress(f"Fitting on all {len(data):,} rows")
             may_round = alpha is None and best.suits_single_precision
             machine = fit_exactly(data, view, best.gamma, best.alpha, may_round=may_round)
         self.kernel_, self.gamma_ = best.name, best.gamma * view.gamma_unit
@@ -72,12 +80,6 @@ class BaseLSSVM(SupervisedModel):
         self.dual_coef_, self.intercept_ = machine.dual_coef, machine.intercept
         self.support_ = self._rows[rows]
         return Learned(machine.model, len(rows), _left_out(data, machine, search, rng))
-
-    def _count_landmarks(self, X: Matrix) -> int:
-        """0 stands for the exact fit."""
-        if self.n_landmarks != "auto":
-            return self.n_landmarks
-        return _DEFAULT_LANDMARKS if is_lazy(X) or X.shape[0] > _MAX_EXACT_ROWS else 0
 
     def _view_names(self, sample: Matrix) -> list[str]:
         if self.kernel != "auto":

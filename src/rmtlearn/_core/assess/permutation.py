@@ -27,18 +27,23 @@ def permutation_p_value(
     targets: Array,
     rng: np.random.Generator,
     groups: Array | None = None,
+    columns: Array | None = None,
 ) -> float:
     """The share of orders of the targets (n, k) that some ridge on some path fits as well.
 
     The kernels must have been chosen without the targets. The statistic is tr(YᵀHY), H being the
-    hat matrix; each is standardized over the orders, and the largest counts.
+    hat matrix; each is standardized over the orders, and the largest counts. Standardized
+    `columns` add the best fit by any one of them, which finds a few telling ones among thousands.
     """
     values, sources = _shuffles(targets, groups, rng)
+    fits = [_fits(path, values, sources) for path in paths]
+    if columns is not None:
+        fits.append(_best_column_fits(columns, values, sources))
     # The cube root evens out the tails, or a statistic of few degrees of freedom drowns the others.
-    fits = np.cbrt(np.hstack([_fits(path, values, sources) for path in paths]))
+    roots = np.cbrt(np.hstack(fits))
     # The floor keeps a statistic that no order changes from turning its rounding into evidence.
-    spread = fits.std(axis=0) + 1e-3 * np.abs(fits).max(axis=0) + np.finfo(float).tiny
-    strongest = ((fits - fits.mean(axis=0)) / spread).max(axis=1)
+    spread = roots.std(axis=0) + 1e-3 * np.abs(roots).max(axis=0) + np.finfo(float).tiny
+    strongest = ((roots - roots.mean(axis=0)) / spread).max(axis=1)
     return float(np.mean(strongest >= strongest[0] - 1e-3))
 
 
@@ -61,6 +66,18 @@ def _shuffles(
     noise[0] = np.arange(len(targets)) / len(targets)
     orders = np.argsort(groups + noise, axis=1)
     return targets, orders[:, np.argsort(orders[0])]
+
+
+def _best_column_fits(columns: Array, values: Array, sources: Array) -> Array:
+    """For each order, the largest ‖xᵀY‖²/tr(YᵀY) of a centered column x."""
+    columns = (columns - columns.mean(axis=0)).astype(np.float32)
+    outputs = (values - values.mean(axis=0)).T
+    outputs = (outputs / (np.abs(outputs).max() or 1)).astype(np.float32)
+    energies, totals = np.zeros((len(sources), columns.shape[1]), np.float32), np.finfo(float).tiny
+    for output in outputs:
+        energies += np.square(output[sources] @ columns)
+        totals += output[sources].var(axis=1, dtype=float)
+    return (energies.max(axis=1) / totals)[:, None]
 
 
 def _fits(path: RidgePath, values: Array, sources: Array) -> Array:

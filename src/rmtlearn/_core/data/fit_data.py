@@ -16,6 +16,7 @@ class FitData:
 
     `weights` are the user's over `weight_unit`, which gives them mean 1; None if they are even.
     `groups` are numbered from 0. A column is never standardized by less than its `least_spreads`.
+    `sources` gives the user's column that each one comes from; None if they are the user's own.
     """
 
     X: Matrix
@@ -25,6 +26,7 @@ class FitData:
     is_classes: bool = False
     weight_unit: float = 1.0
     least_spreads: Array | float = 0.0
+    sources: Array | None = None
 
     def __len__(self) -> int:
         return len(self.targets)

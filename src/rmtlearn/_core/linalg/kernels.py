@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils.extmath import safe_sparse_dot
 
+from rmtlearn._core.data.blocks import row_slices
 from rmtlearn._core.linalg.neighbors import squared_distances
 from rmtlearn._core.typing import Array, Matrix
 
@@ -13,8 +14,8 @@ from rmtlearn._core.typing import Array, Matrix
 class Kernel:
     """Maps float rows to their kernel with each landmark, in the higher of the two precisions.
 
-    "gaussian" is exp(−gamma·‖x − z‖²), "even" is exp(−gamma·(1 − (xᵀz)²)) for rows of length 1, and
-    "linear" is gamma·xᵀz. Center dense rows first.
+    "gaussian" is exp(−gamma·‖x − z‖²), "even" is exp(−gamma·(1 − (xᵀz)²)) for rows of length 1,
+    "matern" is `matern` of gamma·‖x − z‖², and "linear" is gamma·xᵀz. Center dense rows first.
 
     With fewer landmarks than rows, K ≈ K_nm·K_mm⁻¹·K_mn: regress on these columns, with `penalty`
     (see `StreamedRidge`).
@@ -46,8 +47,21 @@ class Kernel:
             kernel *= self.gamma
             return kernel
         kernel = kernel_distances(self.kind, rows, others)
+        if self.kind == "matern":
+            kernel *= self.gamma
+            return matern(kernel)
         kernel *= -self.gamma
         return np.exp(kernel, out=kernel)
+
+
+def matern(distances: Array) -> Array:
+    """(1 + r)·exp(−r), the Matérn kernel of order 3/2, written over the squared distances r²."""
+    for rows in row_slices(*distances.shape):
+        block = distances[rows]
+        decay = np.negative(np.sqrt(block, out=block))
+        block += 1
+        block *= np.exp(decay, out=decay)
+    return distances
 
 
 def kernel_distances(kind: str, rows: Matrix, others: Matrix | None = None) -> Array:

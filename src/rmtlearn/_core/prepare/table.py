@@ -39,7 +39,8 @@ class Encoded:
             X = encode(X)
         elif is_lazy(X) or encode.adds_columns or reduce_rows(has_gaps, operator.or_, X):
             X = map_rows(encode, X, width=len(encode.sources))
-        return cls(replace(raw, X=X, least_spreads=encode.least_spreads), encode, rows, sample)
+        data = replace(raw, X=X, least_spreads=encode.least_spreads, sources=encode.sources)
+        return cls(data, encode, rows, sample)
 
     @property
     def in_memory(self) -> FitData:

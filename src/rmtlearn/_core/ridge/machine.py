@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from rmtlearn._core.data.blocks import map_rows
+from rmtlearn._core.data.blocks import is_lazy, map_rows
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.memory import require_memory
-from rmtlearn._core.data.targets import sample_groups
 from rmtlearn._core.linalg.kernels import Kernel
 from rmtlearn._core.prepare.maps import Chain, Project
 from rmtlearn._core.prepare.rows import squared_norms
@@ -17,9 +17,10 @@ from rmtlearn._core.prepare.views import View
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.streamed import StreamedRidge, joint_moments
 from rmtlearn._core.ridge.system import RidgeSystem
-from rmtlearn._core.sizes import ENOUGH_ROWS
 from rmtlearn._core.typing import Array, Matrix
 
+# Near this many rows, the exact fit costs as much as one on the default number of landmarks.
+_MAX_EXACT_ROWS, _DEFAULT_LANDMARKS = 8000, 2000
 # Single precision halves time and memory. It is used where that matters, and where n / alpha,
 # a bound on the condition number, is low enough that the factorization cannot fail.
 _MIN_ROWS_FOR_SINGLE, _MAX_SINGLE_CONDITION = 500, 2e6
@@ -47,12 +48,23 @@ class Machine:
         return Chain.of(self.view.rows, self.kernel, Project(self.dual_coef, offset=self.intercept))
 
 
+def count_landmarks(X: Matrix, n_landmarks: int | Literal["auto"]) -> int:
+    """0 stands for the exact fit."""
+    if n_landmarks != "auto":
+        return n_landmarks
+    return _DEFAULT_LANDMARKS if is_lazy(X) or X.shape[0] > _MAX_EXACT_ROWS else 0
+
+
+def landmark_pool(data: FitData, n_landmarks: int, rng: np.random.Generator) -> Array:
+    """The rows to bring into memory, to tune on and draw landmarks from; all for the exact fit."""
+    return data.sample(max(_MAX_EXACT_ROWS, n_landmarks) if n_landmarks else len(data), rng)
+
+
 def fit_exactly(
     data: FitData, view: View, gamma: float, alpha: float, *, may_round: bool
 ) -> Machine:
     """One Cholesky factorization of the n × n kernel; `may_round` allows single precision."""
     n, weights, rows = len(data), data.row_weights, view.of_seen(data.X)
-    progress(f"Fitting on all {n:,} rows")
     if (
         may_round
         and data.weights is None
@@ -87,12 +99,15 @@ def fit_on_landmarks(
     view: View,
     gamma: float,
     alpha: float,
-    *,
     landmarks: Matrix,
+    rows: Array,
+    *,
     retune: bool,
-    rng: np.random.Generator,
 ) -> Machine:
-    """Nyström's method: one pass over X by blocks, and memory that does not grow with n."""
+    """Nyström's method: one pass over X by blocks, and memory that does not grow with n.
+
+    `rows`, in whole groups, are those whose left-out residuals will be wanted.
+    """
     (n, k), width = data.targets.shape, landmarks.shape[0]
     require_memory(8 * 8 * width**2, f"A fit on {width:,} landmarks", "Lower n_landmarks.")
     kernel = Kernel(view.of_seen(landmarks), gamma, view.kind)
@@ -104,7 +119,6 @@ def fit_on_landmarks(
     if retune:
         alpha *= float(_RIDGE_FACTORS[ridge.generalized_errors(alpha * _RIDGE_FACTORS).argmin()])
     progress("Predicting rows left out")
-    rows = sample_groups(n, data.groups, ENOUGH_ROWS, rng)[0]
     some = data.take(rows)
     features = map_rows(columns, some.X, width=width)
     residuals = partial(ridge.loo_residuals, features, some.targets, alpha, weights=some.weights)

@@ -52,10 +52,12 @@ class Scan:
         Single precision is tried first where that saves time.
         """
         if alpha is None and data.weights is None and len(data) > FEW_ROWS:
-            quick = cls._along_ridges(kernel(np.float32), data, alpha, by_entropy)
+            quick = cls.along(RidgePath.of_kernel(kernel(np.float32)), data, alpha, by_entropy)
             if quick.suits_single_precision and quick.choice < len(quick.alphas) - 1:
                 return quick
-        return cls._along_ridges(kernel(np.float64), data, alpha, by_entropy)
+        return cls.along(
+            RidgePath.of_kernel(kernel(np.float64), data.weights), data, alpha, by_entropy
+        )
 
     @property
     def loss(self) -> float:
@@ -71,16 +73,11 @@ class Scan:
         return self.path.eigenvalues[-1] + self.alpha > _MIN_SINGLE_EIGENVALUE
 
     @classmethod
-    def _along_ridges(
-        cls, kernel: Array, data: FitData, alpha: float | None, by_entropy: bool
-    ) -> "Scan":
-        path, targets, weights = (
-            RidgePath.of_kernel(kernel, data.weights),
-            data.targets,
-            data.row_weights,
-        )
-        ridges = _SINGLE_RIDGES if kernel.dtype == np.float32 else _DOUBLE_RIDGES
-        alphas = (path.trace / len(kernel) or 1.0) * ridges if alpha is None else np.array([alpha])
+    def along(cls, path: RidgePath, data: FitData, alpha: float | None, by_entropy: bool) -> "Scan":
+        """The same from a path, in its precision."""
+        targets, weights = data.targets, data.row_weights
+        ridges = _SINGLE_RIDGES if path.vectors.dtype == np.float32 else _DOUBLE_RIDGES
+        alphas = (path.trace / len(data) or 1.0) * ridges if alpha is None else np.array([alpha])
         centered = targets - np.average(targets, axis=0, weights=weights)
         spread = np.sqrt(weights @ np.vecdot(centered, centered)) or 1.0
         residuals = path.loo_residuals(centered / spread, alphas, data.groups)

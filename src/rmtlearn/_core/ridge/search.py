@@ -34,6 +34,10 @@ class Candidate(Scan):
     octave: int
     gamma: float
 
+    @property
+    def label(self) -> str:
+        return f"{self.name}, gamma × {Fraction(2) ** self.octave}"
+
 
 @dataclass(frozen=True)
 class Search:
@@ -61,7 +65,7 @@ class Search:
         return permutation_p_value(paths, self.data.targets, rng, self.data.groups)
 
     def tuning_path(self) -> TuningPath:
-        names = [f"{c.name}, gamma × {Fraction(2) ** c.octave}" for c in self.candidates]
+        names = [c.label for c in self.candidates]
         return TuningPath(
             setting=np.repeat(names, [len(c.alphas) for c in self.candidates]),
             alpha=np.concatenate([c.alphas for c in self.candidates]),
