@@ -41,6 +41,7 @@ nav:
       - counts.md
       - covariance.md
       - outliers.md
+      - auto.md
       - classification.md
       - linear.md
       - features.md

@@ -3,6 +3,7 @@
 from rmtlearn.plot._clustering import cluster_markers
 from rmtlearn.plot._counts import marker_genes
 from rmtlearn.plot._covariance import correlations, outlier_distances
+from rmtlearn.plot._ensemble import feature_importances, member_weights
 from rmtlearn.plot._features import p_value_histogram, top_features, volcano
 from rmtlearn.plot._forecast import backtest, backtest_errors, forecast, memory_curve
 from rmtlearn.plot._graph import adjacency, graph_spectrum, network
@@ -27,11 +28,13 @@ __all__ = [
     "correlations",
     "eigenvalue_shrinkage",
     "embedding",
+    "feature_importances",
     "forecast",
     "graph_spectrum",
     "group_sizes",
     "learning_curve",
     "marker_genes",
+    "member_weights",
     "memory_curve",
     "network",
     "outlier_distances",
