@@ -143,6 +143,15 @@ def test_duplicate_rows_share_a_label_and_do_not_pass_for_clusters():
     assert fit(np.repeat(X[:60], 5, axis=0)).n_clusters_ == 1
 
 
+@pytest.mark.parametrize("size", [17, 27, 90])
+def test_equidistant_rows(size):
+    X = np.eye(size)[np.arange(3 * size) % size]
+    assert fit(X).n_clusters_ == 1
+    model = fit(X, 3)
+    assert model.n_clusters_ == 3
+    assert_array_equal(model.labels_, np.tile(model.labels_[:size], 3))
+
+
 def test_as_many_clusters_as_distinct_rows():
     X = np.repeat(np.random.default_rng(0).standard_normal((3, 40)), [5, 4, 3], axis=0)
     assert_array_equal(fit(X, 3).labels_, np.repeat([0, 1, 2], [5, 4, 3]))

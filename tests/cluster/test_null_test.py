@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rmtlearn.cluster._adaptive.gap import gaps
 from rmtlearn.cluster._adaptive.null_test import gaussian_p_value
+from rmtlearn.cluster._adaptive.splitting import split_scores
 
 
 def test_false_alarms_on_one_gaussian_of_any_covariance():
@@ -25,7 +25,7 @@ def test_the_gap_is_zero_for_a_gaussian_and_known_for_other_laws():
     ranks = (np.arange(20_000) + 0.5) / 20_000
     gaussian = stats.norm.ppf(ranks)
     two_groups = np.concatenate([gaussian[::2] - 4, gaussian[1::2] + 4])
-    found = gaps(np.column_stack([gaussian, ranks, two_groups, np.ones(20_000)]))
+    found = split_scores(np.column_stack([gaussian, ranks, two_groups, np.ones(20_000)]))
     # An even spread keeps 1/9 of its variance in three parts; two groups keep 1/17 in two.
     assert found == pytest.approx([0, np.log(0.167 * 9), np.log(0.340 * 17), 0], abs=0.2)
     assert abs(found[0]) < 0.01

@@ -38,6 +38,8 @@ class Prototypes:
     def label(self, points: Array) -> Array:
         return self.labels[_nearest(points, self.centers)]
 
+    __call__ = label
+
 
 def _nearest(points: Array, centers: Array) -> Array:
     closeness = points @ centers.T

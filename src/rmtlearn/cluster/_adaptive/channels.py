@@ -11,18 +11,17 @@ import numpy as np
 from scipy.sparse.linalg import eigsh
 
 from rmtlearn._core.linalg.eigen import top_eigenpairs
+from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn._core.ridge.path import center_kernel
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.coordinates import (
     Principal,
-    Projection,
-    WorkingForm,
     centered_products,
     centered_squares,
     column_means,
 )
-from rmtlearn.cluster._adaptive.gap import gaps
+from rmtlearn.cluster._adaptive.splitting import split_scores
 
 _NAMES = ("level", "spread", "shape", "shape", "shape")
 # Shapes of smooth signals lie on a ring, and a ring's coordinate has this gap with no groups in it.
@@ -40,6 +39,8 @@ _MAX_WEIGHTED_GAP = 2.0
 _CLIPPED_SHARE = 0.02
 _MIN_LANCZOS_ROWS = 300
 _TINY = 1e-30
+# In single precision, cosines and log-lengths that differ by less than this are equal.
+_ROUNDING = 1e-5
 
 
 def is_symmetric(rows: Matrix, rng: np.random.Generator) -> bool:
@@ -71,7 +72,8 @@ class Shapes:
         row_means = kernel.sum(axis=1) / (len(kernel) - 1)
         np.fill_diagonal(kernel, row_means)  # the true diagonal of 1 is noise to the eigenvectors
         values, vectors = _leading_eigenpairs(center_kernel(kernel), count)
-        weights = vectors / np.maximum(values, 1e-12)
+        vectors = vectors * (values > _ROUNDING)
+        weights = vectors / np.maximum(values, _ROUNDING)
         return cls(rows, weights, row_means @ weights), vectors
 
     def __call__(self, rows: Matrix, mean: Array) -> Array:
@@ -80,18 +82,16 @@ class Shapes:
 
 @dataclass(frozen=True)
 class Channels:
-    """Maps a row to its admitted coordinates, each weighted by how clearly it splits."""
+    """Maps a stabilized row to its admitted coordinates, each weighted by how clearly it splits."""
 
-    form: WorkingForm
     mean: Array
     shapes: Shapes | None
-    directions: Projection
+    directions: Project
     columns: Array
     bounds: Array
     weights: Array
 
     def __call__(self, rows: Matrix) -> Array:
-        rows = self.form.stabilized(rows)
         shapes = np.zeros((rows.shape[0], len(_NAMES) - 2))
         if self.shapes is not None:
             shapes = self.shapes(rows, self.mean)
@@ -107,7 +107,7 @@ class Channels:
 
 
 def admit_channels(
-    rows: Matrix, form: WorkingForm, directions: Principal, n_clusters: int
+    rows: Matrix, directions: Principal, n_clusters: int
 ) -> tuple[Channels, Array] | None:
     """Return the coordinates that split better than the directions do, if there are any.
 
@@ -117,18 +117,19 @@ def admit_channels(
     shapes, shape_scores = Shapes.of(rows, mean, len(_NAMES) - 2)
     leading = directions.scores[:, :n_clusters]
     every = np.hstack([_level_and_spread(rows, mean), shape_scores, leading])
-    every_gap = gaps(every)
+    every_gap = split_scores(every)
     own_gaps, leading_gaps = np.split(every_gap, [len(_NAMES)])
 
     bar = 3.5 / np.sqrt(n)  # three standard errors, and the half that choosing the cut adds
     may_be_ring = directions.eigenvalues[:2].sum() > _RING_SHARE * directions.total
     margins = own_gaps - may_be_ring * _RING_GAP * (np.array(_NAMES) == "shape")
     margins[2 + n_clusters - 1 :] = -np.inf  # k classes span k − 1 shapes
+    margins[np.ptp(every[:, : len(_NAMES)], axis=0) <= _rounding(rows, mean)] = -np.inf
     admitted = (margins > bar) & _is_news(every[:, : len(_NAMES)], directions)
     if n_spikes >= n_clusters - 1:
         admitted &= own_gaps > leading_gaps.max(initial=-np.inf)
         admitted[0] = False  # beside enough directions, the level is only each row's brightness
-    if n_spikes == 0:
+    if n_spikes == 0 and margins.max() > -np.inf:
         admitted[margins.argmax()] = True
     if admitted[0]:  # the spread and the shapes then only echo the level
         admitted[1:] = False
@@ -144,13 +145,19 @@ def admit_channels(
     weights /= points.std(axis=0) + _TINY
     projection = directions.projection(np.ones(leading.shape[1], np.float32))
     kept_shapes = shapes if admitted[2:].any() else None
-    channels = Channels(form, mean, kept_shapes, projection, columns, bounds, weights)
+    channels = Channels(mean, kept_shapes, projection, columns, bounds, weights)
     return channels, points * weights
 
 
 def _level_and_spread(rows: Matrix, mean: Array) -> Array:
     spread = np.log(centered_squares(rows, mean) + _TINY)
     return np.column_stack([rows @ mean - mean @ mean, spread])
+
+
+def _rounding(rows: Matrix, mean: Array) -> Array:
+    """The range of each coordinate that is only rounding error, as between equidistant rows."""
+    level = np.sqrt(mean @ mean * centered_squares(rows[:1], mean)[0])
+    return _ROUNDING * np.array([level, 1, 0, 0, 0])
 
 
 def _cosines(rows: Matrix, others: Matrix, mean: Array) -> Array:

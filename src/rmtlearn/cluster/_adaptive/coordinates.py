@@ -10,11 +10,11 @@ from sklearn.utils.extmath import safe_sparse_dot
 from rmtlearn._core.data.blocks import dense
 from rmtlearn._core.linalg.eigen import PrincipalAxes, numerical_rank, top_eigenpairs
 from rmtlearn._core.linalg.noise_edge import count_spikes
-from rmtlearn._core.prepare.rows import signed_root, squared_norms, unit_rows
+from rmtlearn._core.prepare.maps import Chain, Project, Rescale, Storage
+from rmtlearn._core.prepare.rows import squared_norms
+from rmtlearn._core.sizes import FEW_FEATURES
 from rmtlearn._core.typing import Array, Matrix
 
-# With fewer features than this, a row's direction says too little and plain distances are used.
-MIN_ANGULAR_FEATURES = 16
 # Below this share of non-zero cells, sparse products are the quicker.
 _SPARSE_SHARE = 0.05
 # Single precision is quicker, and keeps enough digits if some column ranges over this share of the
@@ -28,34 +28,16 @@ _SPIKE_SIGNIFICANCE = 0.01
 _FLAT_DIMENSIONS, _FLAT_SHARE, _FLAT_NOISE_RANGE = 3, 0.9, 4
 
 
-@dataclass(frozen=True)
-class WorkingForm:
-    """Brings rows of any type and unit to the form that the fit used."""
-
-    scale: float
-    is_sparse: bool
-    is_non_negative: bool
-    dtype: type
-
-    @classmethod
-    def of(cls, sample: Matrix) -> "WorkingForm":
-        values = sample.data if sparse.issparse(sample) else sample
-        n, p = sample.shape
-        is_sparse = p >= MIN_ANGULAR_FEATURES and np.count_nonzero(values) < _SPARSE_SHARE * n * p
-        lows, highs = dense(sample.min(axis=0)), dense(sample.max(axis=0))
-        scale = float(max(-lows.min(), highs.max()))
-        is_single = p >= MIN_ANGULAR_FEATURES and (highs - lows).max() > _SINGLE_RANGE * scale
-        return cls(scale, bool(is_sparse), lows.min() >= 0, np.float32 if is_single else np.float64)
-
-    def __call__(self, block: Matrix) -> Matrix:
-        if self.is_sparse:
-            return sparse.csr_array(block, dtype=np.float64) / self.scale
-        rows = np.empty(block.shape, self.dtype)
-        return np.divide(dense(block, block.dtype), np.float64(self.scale), out=rows)
-
-    def stabilized(self, rows: Matrix) -> Matrix:
-        """Take the square root of counts and intensities, whose variance grows with their size."""
-        return signed_root(rows) if self.is_non_negative else rows
+def working_form(sample: Matrix) -> Chain:
+    """The map that brings rows of any type and unit to the form in which the fit works."""
+    values = sample.data if sparse.issparse(sample) else sample
+    n, p = sample.shape
+    is_sparse = p >= FEW_FEATURES and np.count_nonzero(values) < _SPARSE_SHARE * n * p
+    lows, highs = dense(sample.min(axis=0)), dense(sample.max(axis=0))
+    largest = float(max(-lows.min(), highs.max()))
+    is_single = p >= FEW_FEATURES and (highs - lows).max() > _SINGLE_RANGE * largest
+    dtype = "float32" if is_single and not is_sparse else "float64"
+    return Chain.of(Storage(bool(is_sparse)), Rescale(scale=1 / largest, dtype=dtype))
 
 
 def column_means(rows: Matrix) -> Array:
@@ -84,19 +66,6 @@ def centered_squares(rows: Matrix, mean: Array) -> Array:
     if sparse.issparse(rows):
         return np.maximum(squared_norms(rows) - 2 * (rows @ mean) + mean @ mean, 0)
     return squared_norms(rows - mean)
-
-
-@dataclass(frozen=True)
-class Projection:
-    """Centers rows and multiplies them by a matrix."""
-
-    mean: Array
-    matrix: Array
-
-    def __call__(self, rows: Matrix) -> Array:
-        if sparse.issparse(rows):
-            return (rows @ self.matrix - self.mean @ self.matrix).astype(np.float32)
-        return centered(rows, self.mean) @ self.matrix
 
 
 @dataclass(frozen=True)
@@ -156,24 +125,13 @@ class Principal:
         knee = values[min(_LEVELLED_RANK, len(self.scores) // 16, len(values) - 1)]
         return np.sqrt(values / (values + knee))[: max(self.n_spikes, n_clusters)]
 
-    def projection(self, weights: Array) -> Projection:
+    def projection(self, weights: Array) -> Project:
         """The map that gives any row its first scores, times `weights`."""
         scores = self.scores[:, : len(weights)] * (weights / self.eigenvalues[: len(weights)])
-        if sparse.issparse(self.rows):  # the scores sum to zero, so centering changes nothing
-            return Projection(self.mean, self.rows.T @ scores)
-        return Projection(self.mean, centered(self.rows, self.mean).T @ scores)
+        # The scores sum to zero, so sparse rows need no centering.
+        rows = self.rows if sparse.issparse(self.rows) else centered(self.rows, self.mean)
+        return Project(rows.T @ scores, self.mean)
 
     def _tested(self, eigenvalues: Array) -> tuple[int, float]:
         n, p = self.rows.shape
         return count_spikes(eigenvalues, self.total, n - 1, p, _SPIKE_SIGNIFICANCE)
-
-
-@dataclass(frozen=True)
-class Directions:
-    """Maps a row to the levelled principal coordinates of its direction, on the unit sphere."""
-
-    form: WorkingForm
-    projection: Projection
-
-    def __call__(self, rows: Matrix) -> Array:
-        return unit_rows(self.projection(unit_rows(self.form.stabilized(rows))))

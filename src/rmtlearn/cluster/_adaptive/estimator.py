@@ -1,6 +1,5 @@
 """The `AdaptiveSpectralClustering` estimator."""
 
-from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,11 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 from rmtlearn._core.data.blocks import gather, map_rows, sample_rows, take_rows
 from rmtlearn._core.data.validation import as_generator, check_count, check_fraction, check_matrix
 from rmtlearn._core.linalg.partitions import number_by_size
+from rmtlearn._core.prepare.maps import Chain
 from rmtlearn._core.prepare.rows import distinct_rows
 from rmtlearn._core.reporting.messages import caution, narrated, progress
 from rmtlearn._core.reporting.summary import Summary, format_p_value
+from rmtlearn._core.sizes import FEW_FEATURES
 from rmtlearn._core.typing import Array, Matrix, Seed
-from rmtlearn.cluster._adaptive.coordinates import MIN_ANGULAR_FEATURES, WorkingForm
 from rmtlearn.cluster._adaptive.null_test import MIN_TESTABLE_ROWS, gaussian_p_value
 from rmtlearn.cluster._adaptive.profiles import markers, profile
 from rmtlearn.cluster._adaptive.routes import DistanceRoute, Route, Sample, choose_route
@@ -190,8 +190,8 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         self.noise_edge_ = principal.noise_edge / principal.total
         self._spreads, self.feature_effects_ = profile(sample.rows, labels)
         self.markers_ = markers(self.feature_effects_, self.signals_)
-        self._form, self._place = sample.form, route.place
-        self._prototypes = Prototypes.of(route.points, labels, sample.rng)
+        prototypes = Prototypes.of(route.points, labels, sample.rng)
+        self._predictor = Chain.of(sample.form, route.place, prototypes)
 
     def _label_all(self, X: Matrix, sample_labels: Array) -> Array:
         if len(sample_labels) == X.shape[0]:
@@ -202,8 +202,7 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         return labels
 
     def _assign(self, X: Matrix) -> Matrix:
-        assign = partial(_nearest_cluster, self._form, self._place, self._prototypes)
-        return map_rows(assign, X, width=len(self.sample_indices_))
+        return map_rows(self._predictor, X, width=len(self.sample_indices_))
 
     def _voice_doubts(self, sample: Sample) -> None:
         n, p = sample.rows.shape
@@ -216,7 +215,7 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
             )
         elif self.stability_ < UNSTABLE:
             caution("Other starts give quite different clusters; try another number of clusters.")
-        if p < MIN_ANGULAR_FEATURES:
+        if p < FEW_FEATURES:
             spreads = sample.rows.std(axis=0)
             if spreads.max() > _UNIT_MISMATCH * spreads[spreads > 0].min():
                 caution(
@@ -231,7 +230,3 @@ def _cluster(sample: Sample, n_clusters: int) -> tuple[Route, Cut]:
         return route, route.cut()
     route = DistanceRoute(sample, 1)
     return route, Cut(np.zeros(len(route.points), dtype=int), 1.0, flattened(route.points))
-
-
-def _nearest_cluster(form: WorkingForm, place: Any, prototypes: Prototypes, block: Matrix) -> Array:
-    return prototypes.label(place(form(block)))

@@ -59,7 +59,8 @@ def _coding_costs(points: Array, labels: Array, n_clusters: int) -> Array:
     sizes = np.maximum(members.sum(axis=0), 1)
     centers = members.T @ points / sizes[:, None]
     residuals = points - centers[labels]
-    root = np.linalg.cholesky(residuals.T @ residuals / n + 1e-12 * points.var() * np.eye(width))
+    ridge = 1e-12 * points.var() or 1.0
+    root = np.linalg.cholesky(residuals.T @ residuals / n + ridge * np.eye(width))
     whitening = np.linalg.inv(root).T
     squares = squared_distances(points @ whitening, centers @ whitening)
     scales = (np.sum(squares * members, axis=0) / width + _PRIOR_ROWS) / (sizes + _PRIOR_ROWS)

@@ -12,9 +12,10 @@ from scipy import linalg, special
 
 from rmtlearn._core.linalg.neighbors import nearest_neighbors
 from rmtlearn._core.prepare.rows import unit_rows
+from rmtlearn._core.sizes import FEW_FEATURES
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.cluster._adaptive.coordinates import MIN_ANGULAR_FEATURES, Principal
-from rmtlearn.cluster._adaptive.gap import gaps
+from rmtlearn.cluster._adaptive.coordinates import Principal
+from rmtlearn.cluster._adaptive.splitting import split_scores
 
 MIN_TESTABLE_ROWS = 8
 # (rows, null draws). Most real data are settled by the first, cheap look.
@@ -73,7 +74,7 @@ def _crowding(cloud: Array) -> tuple[float, float]:
     units = unit_rows(points)
     cosines = units @ units.T
     np.fill_diagonal(cosines, -1)
-    if cloud.shape[1] < MIN_ANGULAR_FEATURES:
+    if cloud.shape[1] < FEW_FEATURES:
         nearest = nearest_neighbors(points.astype(np.float64), 1)[1]
     else:
         nearest = np.maximum(2 - 2 * cosines.max(axis=1), 0)
@@ -89,5 +90,5 @@ def _splitting(clouds: list[Array]) -> Array:
     """For each cloud, the best gap in its leading components, and the gap in its row lengths."""
     leading = np.hstack([cloud[:, :_N_COMPONENTS] for cloud in clouds])
     lengths = np.column_stack([np.einsum("ij,ij->i", cloud, cloud) for cloud in clouds])
-    best = gaps(leading).reshape(len(clouds), -1).max(axis=1)
-    return np.column_stack([best, gaps(np.log(lengths + 1e-12))])
+    best = split_scores(leading).reshape(len(clouds), -1).max(axis=1)
+    return np.column_stack([best, split_scores(np.log(lengths + 1e-12))])

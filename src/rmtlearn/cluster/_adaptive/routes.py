@@ -10,22 +10,21 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from rmtlearn._core.prepare.maps import Chain, Project, SignedRoot, UnitRows
 from rmtlearn._core.prepare.rows import squared_norms, unit_rows
+from rmtlearn._core.sizes import FEW_FEATURES
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._adaptive.channels import Channels, admit_channels, is_symmetric
 from rmtlearn.cluster._adaptive.coordinates import (
-    MIN_ANGULAR_FEATURES,
-    Directions,
     Principal,
-    Projection,
-    WorkingForm,
     centered,
     column_means,
+    working_form,
 )
 from rmtlearn.cluster._adaptive.cuts import cut_graph, refined
 from rmtlearn.cluster._adaptive.evidence import eigengap_evidence, mixture_evidence
-from rmtlearn.cluster._adaptive.gap import gaps
 from rmtlearn.cluster._adaptive.graph import mutual_graph, neighbor_count, pieces, votes
+from rmtlearn.cluster._adaptive.splitting import split_scores
 from rmtlearn.cluster._cut import Cut, cut_points, flattened
 
 # With fewer rows there are too few neighbors to make a graph of.
@@ -46,14 +45,16 @@ class Sample:
     """The distinct sampled rows, and what is computed from them for more than one route."""
 
     def __init__(self, raw: Matrix, max_clusters: int, rng: np.random.Generator) -> None:
-        self.form = WorkingForm.of(raw)
+        self.form = working_form(raw)
         self.rows = self.form(raw)
+        # The square root evens out counts and intensities, whose variance grows with their size.
+        self.stabilize = Chain.of(SignedRoot()) if self.rows.min() >= 0 else Chain()
         self.max_clusters = max_clusters
         self.rng = rng
 
     @cached_property
     def stabilized(self) -> Matrix:
-        return self.form.stabilized(self.rows)
+        return self.stabilize(self.rows)
 
     @cached_property
     def plain(self) -> Principal:
@@ -81,11 +82,10 @@ class DistanceRoute:
         return self.sample.plain
 
     @cached_property
-    def place(self) -> Projection:
-        lengths = np.sqrt(self.principal.eigenvalues)
-        if self.sample.rows.shape[1] < MIN_ANGULAR_FEATURES:
-            return Projection(self.principal.mean, np.eye(self.sample.rows.shape[1], dtype="f4"))
-        return self.principal.projection(lengths)
+    def place(self) -> Project:
+        if (width := self.sample.rows.shape[1]) < FEW_FEATURES:
+            return Project(np.eye(width), self.principal.mean)
+        return self.principal.projection(np.sqrt(self.principal.eigenvalues))
 
     @cached_property
     def points(self) -> Array:
@@ -119,8 +119,12 @@ class ChannelRoute:
 
     sample: Sample
     n_clusters: int
-    place: Channels
+    channels: Channels
     points: Array
+
+    @property
+    def place(self) -> Chain:
+        return Chain.of(self.sample.stabilize, self.channels)
 
     @property
     def principal(self) -> Principal:
@@ -128,7 +132,7 @@ class ChannelRoute:
 
     @property
     def signals(self) -> tuple[str, ...]:
-        return tuple(self.place.names)
+        return tuple(self.channels.names)
 
     def evidence(self, max_clusters: int) -> Array:
         return mixture_evidence(self.points, max_clusters, _HEAD_START, self.sample.rng)
@@ -150,8 +154,9 @@ class DirectionRoute:
         return self.sample.directions
 
     @cached_property
-    def place(self) -> Directions:
-        return Directions(self.sample.form, self.principal.projection(self._weights))
+    def place(self) -> Chain:
+        projection = self.principal.projection(self._weights)
+        return Chain.of(self.sample.stabilize, UnitRows(), projection, UnitRows())
 
     @cached_property
     def points(self) -> Array:
@@ -160,7 +165,7 @@ class DirectionRoute:
     def evidence(self, max_clusters: int) -> Array:
         n_spikes = self.principal.n_spikes
         if n_spikes < max_clusters:  # the spectrum is that of a Gaussian mixture
-            spiked = self._levelled[:, :n_spikes]
+            spiked = self._levelled[:, : max(n_spikes, 1)]
             return mixture_evidence(spiked, max_clusters, _HEAD_START, self.sample.rng)
         return eigengap_evidence(self._graph(1), max_clusters, _DIRECTION_FLOOR, self.sample.rng)
 
@@ -195,9 +200,9 @@ def choose_route(sample: Sample, n_clusters: int, *, exact: bool = True) -> Rout
     """Pick the route for `n_clusters`, or for any number up to it if not `exact`."""
     n, p = sample.rows.shape
     by_distance = DistanceRoute(sample, n_clusters if exact else 1)
-    if p < MIN_ANGULAR_FEATURES or n < max(_MIN_GRAPH_ROWS, 2 * n_clusters):
+    if p < FEW_FEATURES or n < max(_MIN_GRAPH_ROWS, 2 * n_clusters):
         return by_distance
-    if gaps(np.sqrt(squared_norms(sample.rows))[:, None])[0] > _CLEAR_LENGTH_GAP:
+    if split_scores(np.sqrt(squared_norms(sample.rows))[:, None])[0] > _CLEAR_LENGTH_GAP:
         n_pieces = pieces(by_distance.graph).max() + 1
         if n_pieces == n_clusters or (n_pieces > 1 and not exact):
             return by_distance
@@ -205,7 +210,7 @@ def choose_route(sample: Sample, n_clusters: int, *, exact: bool = True) -> Rout
     if not len(directions.eigenvalues) or (directions.is_flat and sample.plain.ends_in_noise):
         return by_distance
     if sample.symmetric or directions.n_spikes < n_clusters - 1:
-        admitted = admit_channels(sample.stabilized, sample.form, directions, n_clusters)
+        admitted = admit_channels(sample.stabilized, directions, n_clusters)
         if admitted is not None:
             return ChannelRoute(sample, n_clusters, *admitted)
     return DirectionRoute(sample, n_clusters)

@@ -10,7 +10,7 @@ _N_CUTS = 41
 _GAUSSIAN_SHARES = (0.340, 0.167)
 
 
-def gaps(columns: Array) -> Array:
+def split_scores(columns: Array) -> Array:
     """For each column, the log of how much better it splits in two or three than a Gaussian does.
 
     A Gaussian scores 0, with a standard error of 1/√n. Clipping the ends and keeping every part
