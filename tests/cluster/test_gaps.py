@@ -38,6 +38,15 @@ def test_an_empty_middle_has_the_binomial_likelihood_ratio_of_the_thinner_end(de
     assert gap.strength(depth) == pytest.approx(np.sqrt(2 * ratio))
 
 
+def test_a_slight_dip_among_many_rows_does_not_separate():
+    positions = np.append(
+        np.linspace(-0.5, 1.5, 100_000), np.linspace([-0.5, 0.7], [0.3, 1.5], 9000)
+    )
+    gap = Gap(positions, (positions > 0.5).astype(int))
+    assert gap.strength() > 10
+    assert not gap.separates(THRESHOLD)
+
+
 def test_an_even_spread_which_is_the_worst_case_keeps_the_level():
     rng = np.random.default_rng(0)
     lines = rng.random((300, 200, 1))

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from rmtlearn._core.linalg.neighbors import squared_distances
+from rmtlearn._core.linalg.partitions import one_hot
 from rmtlearn._core.typing import Array
 
 # The centers' distance counts this little beside the edges, so it only orders unlinked clusters.
@@ -20,19 +21,13 @@ class Agglomeration:
     def __init__(self, points: Array, graph: sparse.csr_array | None, labels: Array) -> None:
         self.labels = np.unique_inverse(labels).inverse_indices
         self.sizes = np.bincount(self.labels)
-        rows = np.arange(len(labels))
-        members = sparse.csr_array((np.ones(len(rows)), (self.labels, rows)))
-        self.sums = members @ points
-        self.edges = np.eye(self.count)
-        if graph is not None:
-            self.edges = (members @ graph @ members.T).toarray()
+        members = one_hot(self.labels, self.count, np.float32)
+        self.sums = (members.T @ points).astype(np.float64)
+        self.edges = np.eye(self.count) if graph is None else members.T @ (graph @ members)
 
     @property
     def count(self) -> int:
         return len(self.sizes)
-
-    def rows(self, cluster: int) -> Array:
-        return np.flatnonzero(self.labels == cluster)
 
     def link(self, first: int, second: int) -> float:
         """The shares of two clusters' edges that lead to each other, added."""
@@ -60,9 +55,13 @@ class Agglomeration:
 
     def merge(self, first: int, second: int) -> None:
         """Give cluster `second` to the lower-numbered `first`, and close up the numbers."""
-        moved = np.arange(self.count) - (np.arange(self.count) > second)
-        moved[second] = first
-        merging = np.eye(self.count - 1)[moved].T
-        self.labels = moved[self.labels]
-        self.sizes, self.sums = np.bincount(self.labels), merging @ self.sums
-        self.edges = merging @ self.edges @ merging.T
+        self.labels = np.where(self.labels == second, first, self.labels - (self.labels > second))
+        self.sizes, self.sums = (_added(part, first, second) for part in (self.sizes, self.sums))
+        self.edges = _added(_added(self.edges, first, second).T, first, second)
+
+
+def _added(array: Array, first: int, second: int) -> Array:
+    """The array with its row `second` added to its row `first`."""
+    merged = np.delete(array, second, axis=0)
+    merged[first] += array[second]
+    return merged

@@ -5,7 +5,9 @@ between two clusters is therefore evidence of groups that assumes no Gaussian (c
 Magland and Barnett, 2015).
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -15,19 +17,24 @@ from rmtlearn._core.prepare.rows import squared_norms
 from rmtlearn._core.typing import Array
 from rmtlearn.cluster._agglomeration import Agglomeration
 
-# Windows on a line where the clusters' medians are 0 and 1: the limits of those between the
-# medians, and the half-widths of those around them.
-_MIDDLES = np.array(
+# Windows on a line where the clusters' medians are 0 and 1: first those between the medians.
+_STARTS, _STOPS = np.transpose(
     [
-        (center - width / 2, center + width / 2)
+        [(center - width / 2, center + width / 2)]
         for width in (0.15, 0.3, 0.5, 0.7)
         for center in (0.2, 0.35, 0.5, 0.65, 0.8)
         if abs(center - 0.5) + width / 2 < 0.46
-    ]
+    ],
+    (2, 0, 1),
 )
-_END_WIDTHS = np.array([0.1, 0.2, 0.35])
+# Then those around each median, which stop short of the middle window: (side, middle, reach).
+_REACHES = np.tile([0.1, 0.2, 0.35], (len(_STARTS), 1))
+_END_STARTS = np.array([-_REACHES, np.maximum(1 - _REACHES, _STOPS)])
+_END_STOPS = np.array([np.minimum(_REACHES, _STARTS), 1 + _REACHES])
 # The level is shared among the windows and the places where a cloud might be cut.
 _EFFECTIVE_TESTS = 40
+# With many rows even a slight dip is significant, such as that of an arc seen along its chord.
+_SHALLOWEST = 0.6
 # The ridge, in mean squared lengths of the centered rows.
 _RIDGE = 5.0
 # Other rows are counted too if they are as near the line as this share of the pair's own rows.
@@ -53,15 +60,32 @@ class Gap:
     def between(cls, points: Array, first: Array, second: Array) -> "Gap":
         """Place the rows numbered `first` and `second` by leave-one-out ridge regression."""
         rows, sides = np.append(first, second), np.repeat([0, 1], [len(first), len(second)])
-        center = points[rows].mean(axis=0)
-        own = (points[rows] - center).astype(np.float64)
-        scores, weights = _left_out_scores(own, sides - sides.mean())
+        if not len(first) or not len(second):
+            return cls(np.full(len(rows), 0.5), sides)
+        own, targets = points[rows], (sides - sides.mean()).astype(points.dtype)
+        center = own.mean(axis=0)
+        own -= center
+        scores, weights = _left_out_scores(own, targets)
         # Two of many cells of one cloud touch at a corner. The rows around it fill that false dip.
-        others = _near_line(points, rows, center, own.T @ (sides - sides.mean()))
+        others = _near_line(points, rows, center, targets @ own)
         low, high = np.median(scores[: len(first)]), np.median(scores[len(first) :])
         scores = np.append(scores, (points[others] - center) @ weights)
         positions = (scores - low) / (high - low) if high > low else np.full(len(scores), 0.5)
         return cls(positions, np.append(sides, np.full(len(others), -1)))
+
+    @classmethod
+    def pooled(cls, gaps: Iterable["Gap"]) -> "Gap":
+        """The rows of several gaps on one line."""
+        return cls(*map(np.concatenate, zip(*((g.positions, g.sides) for g in gaps), strict=True)))
+
+    def by_side(self) -> tuple[Array, Array, Array]:
+        """The positions of the first cluster's rows, of the second's, and of the others."""
+        first, second, others = (self.positions[self.sides == side] for side in (0, 1, -1))
+        return first, second, others
+
+    def separates(self, threshold: float, depth: float = 1.0) -> bool:
+        """Whether the dip is both significant and more than slight."""
+        return self.strength(depth) >= threshold and self.strength(_SHALLOWEST) > 0
 
     def strength(self, depth: float = 1.0) -> float:
         """The evidence that the middle has under `depth` times the density of the thinner end.
@@ -69,18 +93,19 @@ class Gap:
         It is the signed root of a binomial likelihood ratio, so in standard errors, for the best
         of the windows; 0 means no dip at all.
         """
-        ordered = np.sort(self.positions)
-        starts, stops = _MIDDLES[:, :1], _MIDDLES[:, 1:]
-        inside = np.searchsorted(ordered, stops) - np.searchsorted(ordered, starts)
-        lows = np.array([0 * starts - _END_WIDTHS, np.maximum(1 - _END_WIDTHS, stops)])
-        highs = np.array([np.minimum(_END_WIDTHS, starts), 0 * stops + 1 + _END_WIDTHS])
-        at_ends = np.searchsorted(ordered, highs) - np.searchsorted(ordered, lows)
-        widths = depth * (stops - starts)
-        expected = (inside + at_ends) * widths / (widths + highs - lows)
+        inside, at_ends = self._counts
+        widths = depth * (_STOPS - _STARTS)
+        expected = (inside + at_ends) * widths / (widths + _END_STOPS - _END_STARTS)
         ratios = special.rel_entr(inside, expected)
         ratios += special.rel_entr(at_ends, inside + at_ends - expected)
         roots = np.sign(expected - inside) * np.sqrt(2 * np.maximum(ratios, 0))
         return max(float(roots.max(axis=2).min(axis=0).max()), 0.0)
+
+    @cached_property
+    def _counts(self) -> tuple[Array, Array]:
+        """The number of rows in each middle window, and in the end windows that go with it."""
+        below: Callable[[Array], Array] = np.sort(self.positions).searchsorted
+        return below(_STOPS) - below(_STARTS), below(_END_STOPS) - below(_END_STARTS)
 
 
 def gap_threshold(significance: float) -> float:
@@ -92,21 +117,30 @@ class GapTest:
     """Measures gaps between sets of the points, and remembers them.
 
     `graph`, of the points' neighbors, says which clusters are closest. Without it their centers do.
+    Only the points marked `independent` are counted: by default, all.
     """
 
-    def __init__(self, points: Array, graph: sparse.csr_array | None, threshold: float) -> None:
+    def __init__(
+        self,
+        points: Array,
+        graph: sparse.csr_array | None,
+        threshold: float,
+        independent: Array | slice = slice(None),
+    ) -> None:
         self.points, self.graph, self.threshold = points, graph, threshold
+        self._independent, self._counted = independent, points[independent]
         self._measured: dict[tuple[bytes, bytes], Gap] = {}
 
     def measure(self, groups: Agglomeration, first: int, second: int) -> Gap:
         """The gap between two of the groups."""
-        rows, others = groups.rows(first), groups.rows(second)
+        labels, points = groups.labels[self._independent], self._counted
+        rows, others = np.flatnonzero(labels == first), np.flatnonzero(labels == second)
         key = (rows.tobytes(), others.tobytes())
         if key not in self._measured:
-            gap = Gap.between(self.points, rows, others)
+            gap = Gap.between(points, rows, others)
             is_weak = self.graph is not None and groups.link(first, second) < _WEAK_LINK
-            if is_weak and gap.strength() < self.threshold:
-                local = Gap.between(self.points, *_contact(self.points, rows, others))
+            if is_weak and len(rows) and len(others) and not gap.separates(self.threshold):
+                local = Gap.between(points, *_contact(points, rows, others))
                 gap = max(gap, local, key=Gap.strength)
             self._measured[key] = gap
         return self._measured[key]
@@ -117,7 +151,7 @@ class GapTest:
         is_apart = np.zeros((groups.count, groups.count), dtype=bool)
         while pairs := [p for p in groups.closest_pairs(_TESTED_NEIGHBORS) if not is_apart[p]]:
             for first, second in pairs:
-                if self.measure(groups, first, second).strength(depth) < self.threshold:
+                if not self.measure(groups, first, second).separates(self.threshold, depth):
                     groups.merge(first, second)
                     is_apart = np.delete(np.delete(is_apart, second, 0), second, 1)
                     is_apart[first] = is_apart[:, first] = False
@@ -129,9 +163,9 @@ class GapTest:
 def _left_out_scores(rows: Array, targets: Array) -> tuple[Array, Array]:
     """Each centered row's ridge prediction from the other rows, and the weights fitted on all."""
     scatter = rows.T @ rows
-    ridge = _RIDGE * scatter.trace() / len(rows) or 1.0
-    root = linalg.cholesky(scatter + ridge * np.eye(len(scatter)), check_finite=False)
-    whitening = linalg.lapack.dtrtri(root)[0]
+    scatter.flat[:: len(scatter) + 1] += _RIDGE * scatter.trace() / len(rows) or 1.0
+    root = linalg.cholesky(scatter, check_finite=False)
+    whitening = linalg.get_lapack_funcs("trtri", [root])(root)[0]
     white = rows @ whitening
     weights = white.T @ targets
     leverages = squared_norms(white) + 1 / len(rows)
@@ -140,10 +174,10 @@ def _left_out_scores(rows: Array, targets: Array) -> tuple[Array, Array]:
 
 def _near_line(points: Array, rows: Array, center: Array, direction: Array) -> Array:
     """The points other than `rows` in a tube around a line, wide enough for most of `rows`."""
-    direction = (direction / (np.linalg.norm(direction) or 1)).astype(points.dtype)
     shifted = points - center
-    distances = squared_norms(shifted) - (shifted @ direction) ** 2
-    rounding = 100 * np.finfo(points.dtype).eps * squared_norms(shifted[rows]).max()
+    squares = squared_norms(shifted)
+    distances = squares - (shifted @ (direction / (np.linalg.norm(direction) or 1))) ** 2
+    rounding = 100 * np.finfo(points.dtype).eps * squares[rows].max()
     is_near = distances <= np.sort(distances[rows])[int(_TUBE_SHARE * len(rows))] + rounding
     is_near[rows] = False
     return np.flatnonzero(is_near)

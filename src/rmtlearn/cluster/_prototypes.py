@@ -20,25 +20,27 @@ class Prototypes:
     labels: Array
 
     @classmethod
-    def of(cls, points: Array, labels: Array, rng: np.random.Generator) -> "Prototypes":
-        """Average small patches of each cluster, then add each point that those would mislabel.
+    def of(
+        cls, points: Array, labels: Array, rng: np.random.Generator, clusters: Array | None = None
+    ) -> "Prototypes":
+        """Average small patches of each group, then add each point that those would mislabel.
 
-        So the clustered points keep their labels (Hart's condensed nearest neighbors, 1968).
+        So the points keep their labels (Hart's condensed nearest neighbors, 1968). If `clusters`
+        gives a cluster for each label, only that is kept, which takes fewer prototypes.
         """
         groups = np.unique(labels)
+        kept = np.arange(groups[-1] + 1) if clusters is None else clusters
         patches = [_patch_means(points[labels == group], rng) for group in groups]
         found = cls(np.vstack(patches), np.repeat(groups, list(map(len, patches))))
         added = np.zeros(len(points), dtype=bool)
-        while (wrong := (found.label(points) != labels) & ~added).any():
+        while (wrong := (kept[found(points)] != kept[labels]) & ~added).any():
             added |= wrong
             centers = np.vstack([found.centers, points[wrong]])
             found = cls(centers, np.append(found.labels, labels[wrong]))
         return found
 
-    def label(self, points: Array) -> Array:
+    def __call__(self, points: Array) -> Array:
         return self.labels[_nearest(points, self.centers)]
-
-    __call__ = label
 
 
 def _nearest(points: Array, centers: Array) -> Array:

@@ -1,6 +1,6 @@
 """Pictures of spectra and fitted models. Each function draws on one axes and returns it."""
 
-from rmtlearn.plot._clustering import cluster_markers
+from rmtlearn.plot._clustering import cluster_gaps, cluster_markers, cluster_tree
 from rmtlearn.plot._counts import marker_genes
 from rmtlearn.plot._covariance import correlations, outlier_distances
 from rmtlearn.plot._ensemble import feature_importances, member_weights
@@ -23,7 +23,9 @@ __all__ = [
     "adjacency",
     "backtest",
     "backtest_errors",
+    "cluster_gaps",
     "cluster_markers",
+    "cluster_tree",
     "confusion",
     "correlations",
     "eigenvalue_shrinkage",

@@ -98,7 +98,15 @@ class Channels:
         every = np.hstack(
             [_level_and_spread(rows, self.mean), shapes, self.directions(unit_rows(rows))]
         )
-        return np.clip(every[:, self.columns], *self.bounds) * self.weights
+        return self.weighted(every[:, self.columns])
+
+    def weighted(self, coordinates: Array) -> Array:
+        return np.clip(coordinates, *self.bounds) * self.weights
+
+    @property
+    def direction_columns(self) -> Array:
+        """The principal directions among the admitted coordinates, of which they are the last."""
+        return self.columns[self.columns >= len(_NAMES)] - len(_NAMES)
 
     @property
     def names(self) -> list[str]:
@@ -111,7 +119,8 @@ def admit_channels(
 ) -> tuple[Channels, Array] | None:
     """Return the coordinates that split better than the directions do, if there are any.
 
-    `rows` are stabilized. The result is the map for new rows, and the points of these.
+    `rows` are stabilized. The result is the map for new rows, and the admitted coordinates of
+    these, neither clipped nor weighted.
     """
     n, n_spikes, mean = rows.shape[0], directions.n_spikes, column_means(rows)
     shapes, shape_scores = Shapes.of(rows, mean, len(_NAMES) - 2)
@@ -141,12 +150,10 @@ def admit_channels(
     columns = np.flatnonzero(np.append(admitted, useful))
     weights = np.exp(np.clip(every_gap[columns], 0, _MAX_WEIGHTED_GAP))
     bounds = np.quantile(every[:, columns], [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE], axis=0)
-    points = np.clip(every[:, columns], *bounds)
-    weights /= points.std(axis=0) + _TINY
+    weights /= np.clip(every[:, columns], *bounds).std(axis=0) + _TINY
     projection = directions.projection(np.ones(leading.shape[1], np.float32))
     kept_shapes = shapes if admitted[2:].any() else None
-    channels = Channels(mean, kept_shapes, projection, columns, bounds, weights)
-    return channels, points * weights
+    return Channels(mean, kept_shapes, projection, columns, bounds, weights), every[:, columns]
 
 
 def _level_and_spread(rows: Matrix, mean: Array) -> Array:

@@ -25,6 +25,8 @@ _MAX_DIRECTIONS = 100
 # The leading directions down to this rank are levelled, so that none of them dominates.
 _LEVELLED_RANK = 9
 _SPIKE_SIGNIFICANCE = 0.01
+# With this many spikes, or one for this many rows, data are more than a few classes or factors.
+MANY_SPIKES, _ROWS_PER_SPIKE = 20, 8
 _FLAT_DIMENSIONS, _FLAT_SHARE, _FLAT_NOISE_RANGE = 3, 0.9, 4
 
 
@@ -98,6 +100,12 @@ class Principal:
     def n_spikes(self) -> int:
         """The number of eigenvalues that stand above the noise left after them."""
         return self._tested(self.eigenvalues)[0]
+
+    @property
+    def has_many_spikes(self) -> bool:
+        """Whether the spectrum is that of real data, rather than of a few directions and noise."""
+        n, p = self.rows.shape
+        return p >= FEW_FEATURES and self.n_spikes >= max(min(MANY_SPIKES, n // _ROWS_PER_SPIKE), 2)
 
     @property
     def noise_edge(self) -> float:

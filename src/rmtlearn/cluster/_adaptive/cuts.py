@@ -21,18 +21,31 @@ _MOVING_SHARE = 0.7
 _REFINING_SWEEPS = 8
 # The weight that a row gives to a cluster in which it has no neighbor.
 _STRANGER_WEIGHT = 1e-3
+# The core of a mode is the rows within this factor of its peak energy. Too few can show no gap.
+_CORE_RANGE, _FEWEST_CORE_ROWS = 10, 5
 
 
 def cut_graph(graph: sparse.csr_array, n_clusters: int, rng: np.random.Generator) -> Cut:
     """Cluster diffusion maps of the graph at several times, and keep the cheapest cut."""
     rates, modes = laplacian_eigenpairs(graph, 2 * n_clusters + 2, rng)
-    rates = rates / max(rates[min(n_clusters, len(rates) - 1)], _SLOWEST_RATE)
-    maps = np.array([unit_rows(modes * np.exp(-time * rates)) for time in _DIFFUSION_TIMES], "f4")
-    starts = np.clip(_START_BUDGET // len(modes), _FEWEST_STARTS, _MOST_STARTS)
+    maps = _diffusion_maps(rates, modes, n_clusters, _DIFFUSION_TIMES)
+    starts = np.clip(_START_BUDGET // graph.shape[0], _FEWEST_STARTS, _MOST_STARTS)
     runs = k_means_runs(maps.repeat(starts, axis=0), n_clusters, starts * len(maps), rng)[0]
     graph = graph.astype(np.float32)
-    runs = _follow_majority(graph, runs, n_clusters, rng)
+    runs = follow_majority(graph, runs, n_clusters, rng)
     return Cut.best_of(runs, _cut_costs(graph, runs, n_clusters), maps[1])
+
+
+def cut_into_pieces(graph: sparse.csr_array, count: int, rng: np.random.Generator) -> Array:
+    """Two quick cuts into about `count` pieces, the better first."""
+    rates, modes = laplacian_eigenpairs(graph, count * 3 // 2, rng)
+    runs, inertia = k_means_runs(_diffusion_maps(rates, modes, count, (1,))[0], count, 2, rng)
+    # k-means overlooks a group far smaller than a piece, but a slow mode lives on it alone.
+    for energies in np.square(modes[:, :count].T):
+        core = energies > energies.max() / _CORE_RANGE
+        if _FEWEST_CORE_ROWS <= core.sum() < len(core) / count / 2 and energies[core].sum() > 0.5:
+            runs[:, core] = runs.max() + 1
+    return follow_majority(graph.astype(np.float32), runs[inertia.argsort()], runs.max() + 1, rng)
 
 
 def refined(labels: Array, graph: sparse.csr_array, points: Array) -> Array:
@@ -52,16 +65,26 @@ def refined(labels: Array, graph: sparse.csr_array, points: Array) -> Array:
     return labels
 
 
-def _follow_majority(
-    graph: sparse.csr_array, runs: Array, n_clusters: int, rng: np.random.Generator
+def follow_majority(
+    graph: sparse.csr_array,
+    runs: Array,
+    n_clusters: int,
+    rng: np.random.Generator,
+    n_sweeps: int = _MAJORITY_SWEEPS,
 ) -> Array:
     """Move rows to the cluster of most of their neighbors, unless that empties a cluster."""
-    for _ in range(_MAJORITY_SWEEPS):
+    for _ in range(n_sweeps):
         majority = _support(graph, runs, n_clusters).argmax(axis=2)
         moved = np.where(rng.random(runs.shape) < _MOVING_SHARE, majority, runs)
         whole = _totals(moved, np.ones(runs.shape), n_clusters).all(axis=1, keepdims=True)
         runs = np.where(whole, moved, runs)
     return runs
+
+
+def _diffusion_maps(rates: Array, modes: Array, n_clusters: int, times: tuple[float, ...]) -> Array:
+    """The rows' directions in the Laplacian's slowest modes, after each of the times."""
+    rates = rates / max(rates[min(n_clusters, len(rates) - 1)], _SLOWEST_RATE)
+    return np.array([unit_rows(modes * np.exp(-time * rates)) for time in times], "f4")
 
 
 def _cut_costs(graph: sparse.csr_array, runs: Array, n_clusters: int) -> Array:

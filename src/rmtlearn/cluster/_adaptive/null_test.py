@@ -19,7 +19,8 @@ from rmtlearn.cluster._adaptive.splitting import split_scores
 
 MIN_TESTABLE_ROWS = 8
 # (rows, null draws). Most real data are settled by the first, cheap look.
-_LOOKS = ((100, 13), (600, 19))
+MOST_TESTED_ROWS = 600
+_LOOKS = ((100, 13), (MOST_TESTED_ROWS, 19))
 # The first look spends this share of the level, and the second the rest.
 _FIRST_LOOK_SHARE = 0.1
 # It settles the matter only if it is this far under the level, so that no p-value just scrapes by.

@@ -68,6 +68,9 @@ RECORDS = {
     "outlier-test": "covariance._outlier_detector:OutlierTest",
     "outlyingness": "covariance._outlyingness:Outlyingness",
     # Components and clusters
+    "cluster-channels": "cluster._adaptive.channels:Channels",
+    "cluster-prototypes": "cluster._prototypes:Prototypes",
+    "cluster-shapes": "cluster._adaptive.channels:Shapes",
     "count-assigner": "cluster._counts.assign:CountAssigner",
     "count-denoiser": "decomposition._count_denoiser:CountDenoiser",
     "count-discriminant": "cluster._counts.assign:Discriminant",
