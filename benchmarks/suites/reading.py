@@ -59,8 +59,8 @@ def speed(data):
     return Table(
         "Reading a CSV file",
         "`read_table` against `pandas.read_csv`, which is told the separator and the decimal mark. "
-        "CPU time, median of three runs in turn. The target is twice pandas' time at 100 × 50,000 "
-        "and at 1,000,000 × 20.",
+        "CPU time, median of three runs in turn. The targets are 1.2 times pandas' time at "
+        "1,000,000 × 20, and twice its time with commas inside quotes.",
         [{"form": form, **beside_pandas(n, p, 3, **style)} for form, n, p, style in forms],
     )
 

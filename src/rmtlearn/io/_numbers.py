@@ -24,7 +24,8 @@ _TRUTH = pa.array(["false", "true", "FALSE", "TRUE", "False", "True"], pa.large_
 # Totals are often rounded for display.
 _TOTAL_TOLERANCE = 0.01
 _CURRENCY = "[$€£¥]"
-_OPENINGS = pa.array(list("0123456789+-−.,$€£¥iI"), pa.large_string())
+_DIGITS = "0123456789"
+_OPENINGS = _DIGITS + "+-−.,$€£¥iI"
 _SPACE = "[ \u00a0\u202f'’]"
 
 
@@ -71,7 +72,7 @@ def parse_cells(
     """
     values = np.full(len(cells), np.nan)
     if likely is not None:
-        likely = likely & _ends_in_digit(cells)
+        likely = likely & _has_at(cells, -1, _DIGITS)
         with contextlib.suppress(pa.ArrowInvalid):
             values[likely] = _plain_numbers(cells.filter(likely), decimal)
     kinds = np.full(len(cells), NUMBER, np.uint8)
@@ -129,8 +130,8 @@ def _plain_numbers(cells: pa.Array, decimal: str) -> Array:
 
 
 def _any_numbers(cells: pa.Array, decimal: str) -> Array:
-    values = _to_numpy(pc.index_in(cells, _TRUTH)) % 2.0
-    numeric = _to_numpy(pc.is_in(pc.utf8_slice_codeunits(cells, 0, 1), _OPENINGS))
+    values = _to_numpy(pc.bit_wise_and(pc.index_in(cells, _TRUTH), 1)).astype(float)
+    numeric = _has_at(cells, 0, _OPENINGS)
     if not numeric.any():
         return values
     numeric[numeric] = _matches(cells.filter(numeric), number_pattern(decimal))
@@ -141,14 +142,19 @@ def _any_numbers(cells: pa.Array, decimal: str) -> Array:
     return values
 
 
-def _ends_in_digit(cells: pa.Array) -> Array:
-    """Read from the array's buffers, at a tenth of the cost of any string function."""
+def _has_at(cells: pa.Array, end: int, characters: str) -> Array:
+    """Whether each cell's first (0) or last (-1) byte is one of those of these characters.
+
+    It reads the buffers of the large strings, which is far cheaper than any string function.
+    """
     _, offsets, contents = cells.buffers()
     if not contents:
         return np.zeros(len(cells), bool)
-    ends = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
-    last = np.frombuffer(contents, np.uint8).take(ends[1:] - 1, mode="clip")
-    return (last >= ord("0")) & (last <= ord("9")) & (ends[1:] > ends[:-1])
+    bounds = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
+    found = np.frombuffer(contents, np.uint8).take(
+        bounds[1:] - 1 if end else bounds[:-1], mode="clip"
+    )
+    return np.isin(np.arange(256), list(characters.encode()))[found] & (bounds[1:] > bounds[:-1])
 
 
 def _holds(cells: pa.Array, character: bytes) -> bool:

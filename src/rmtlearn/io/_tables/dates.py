@@ -13,7 +13,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(?:,?[ T]+\d\d?:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"{_YEAR}([-/.])\d\d?(?:\1\d\d?{_TIME})?")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2({_YEAR}|\d\d)({_TIME})")
-_MONTH_AND_YEAR = re.compile(rf"(?P<month>\d\d?)[-/](?P<year>{_YEAR})")
+_MONTH_AND_YEAR = re.compile(rf"\d\d?[-/]{_YEAR}")
 _PERIOD = re.compile(rf"({_YEAR})[- ]?([QM])(\d\d?)|Q([1-4])[- ]({_YEAR})")
 _WEEK = re.compile(rf"({_YEAR})-?W(\d\d?)")
 _IN_WORDS = re.compile(
@@ -53,8 +53,6 @@ def parse_dates(text: Array, order: str | None) -> pd.DatetimeIndex:
         dates = _from_iso(cells.str.replace(_PERIOD, _period_start, regex=True))
     elif _WEEK.fullmatch(first):
         dates = _to_dates(cells.str.replace(_WEEK, r"\1 \2 1", regex=True), "%G %V %u")
-    elif _MONTH_AND_YEAR.fullmatch(first):
-        dates = _from_iso(cells.str.replace(_MONTH_AND_YEAR, r"\g<year>-\g<month>", regex=True))
     elif _YEAR_FIRST.fullmatch(first):
         dates = _from_iso(cells)
     else:

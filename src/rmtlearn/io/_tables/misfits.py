@@ -11,7 +11,7 @@ from rmtlearn.io._names import listed
 from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.table import Table
 
-_SAMPLED = 500
+_SAMPLED, _MOST_COMPARED = 500, 100_000
 # With fewer rows or columns than this, there are no others to be like.
 _FEWEST_ALIKE = 6
 # How many times the largest of the others is far: with a telling name, and with none.
@@ -74,7 +74,7 @@ def _misfits(
             np.flatnonzero([bool(_ABOUT_GENES.fullmatch(n)) for n in names]),
             "is not named like a sample",
         )
-    if X.shape[1] < 4 or len(X) < 4:
+    if not 4 <= X.shape[1] <= _MOST_COMPARED or len(X) < 4:
         return
     # Only as many cells are looked at as a few hundred rows of a square table have.
     sample = np.nan_to_num(

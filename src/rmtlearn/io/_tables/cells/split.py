@@ -85,7 +85,9 @@ def _with_quoted_separators_hidden(part: str, separator: str) -> str:
     if not separator.isascii():
         return part
     data = np.frombuffer(bytearray(part, "utf-8"), np.uint8)
-    data[np.logical_xor.accumulate(data == ord('"')) & (data == ord(separator))] = 0
+    spans = np.diff(np.flatnonzero(data == ord('"')), prepend=0, append=len(data))
+    is_inside = np.repeat(np.arange(len(spans)) % 2 == 1, spans)
+    data[is_inside & (data == ord(separator))] = 0
     return data.tobytes().decode()
 
 

@@ -42,9 +42,12 @@ def pivoted(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
                 f"{grid.file_name} has several rows a date, one for each {quoted(name.name)}. Name "
                 f"the columns of dates, names and values, as in {option}, or use --pivot no."
             )
-    elif not is_clear or name.nature is None:
+    elif key.nature != DATES and not (is_clear and name.nature):
         return None
-    elif key.nature != DATES or re.fullmatch(r"\d{4}", key.text[0]):  # years make a panel
+    elif not (is_clear and name.nature and key.nature == DATES) or re.fullmatch(
+        r"\d{4}", key.text[0]
+    ):
+        # The lines may be samples, as those of a panel of firms and years are.
         hint = f"Hint: if each {quoted(name.name)} is a feature, use {option}."
         return grid.noting(hint), options
     return _pivot(grid, options, key, name, value)
