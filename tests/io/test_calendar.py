@@ -56,6 +56,14 @@ def test_dates_ahead_are_spelled_as_in_the_file(spelling):
     assert list(found.spelled(found.following(2))) == list(dates[40:].strftime(spelling))
 
 
+@pytest.mark.parametrize("spelling", ["%Y-%m", "%Y/%m", "%m/%Y"])
+def test_months_stay_months_where_pandas_has_no_guess(spelling, monkeypatch):
+    """It has none for a February when today is the 30th."""
+    monkeypatch.setattr("rmtlearn.io._calendar.guess_datetime_format", lambda *_: None)
+    found = timeline(pd.date_range(end="2019-02-01", periods=9, freq="MS"), spelling=spelling)
+    assert found.spelled(found.following(1))[0] == pd.Timestamp("2019-03").strftime(spelling)
+
+
 def test_quarters_stay_quarters():
     quarters = pd.period_range("2001Q1", periods=7, freq="Q")
     found = in_time_order(np.zeros((7, 1)), quarters.to_timestamp(), np.array(quarters.astype(str)))

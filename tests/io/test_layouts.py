@@ -211,6 +211,8 @@ def test_the_totals_of_a_pivot_table(read, name):
     frame.loc[name] = frame.sum()
     assert_array_equal(read(as_xlsx(frame)).X, COUNTS)
     assert_array_equal(read(frame.to_csv(), transpose=True).X, COUNTS.T)
+    by_year = frame.set_axis([*range(2015, 2023), name], axis=1).rename_axis("Row Labels")
+    assert_array_equal(read("Sum of n,Column Labels" + "," * 8 + "\n" + by_year.to_csv()).X, COUNTS)
     assert read(frame.to_csv(), keep=name).X.shape == (10, 9)
     assert read(frame.to_csv(), target=name).X.shape == (10, 8)
     assert read(COUNTS.rename(columns={"s7": name}).to_csv()).X.shape == (10, 8)

@@ -54,6 +54,7 @@ def test_geo(read, transpose):
     assert (table.ids[0], table.feature_names[0]) == ("GSM1", "7892501")
     assert table.target.tolist() == ["ill", "well", "well"]
     assert_array_equal(table.annotations["age"], [30, 40, np.nan])
+    assert read(GEO, id_column="title", missing="keep").ids.tolist() == ["a", "b", "c"]
     assert read(GEO, target="state", ignore="GSM2").target.tolist() == ["ill", "well"]
 
 

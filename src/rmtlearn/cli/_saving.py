@@ -79,12 +79,12 @@ def _reading(source: TableFile) -> dict[str, Any]:
 def _columns(table: "Table") -> dict[str, Any]:
     from rmtlearn._core.data.blocks import is_lazy
     from rmtlearn.io._tables.lookup import text_features
-    from rmtlearn.io._tables.samples import _means, _numbers_of
+    from rmtlearn.io._tables.samples import column_means
 
     return {
         "names": table.feature_names,
         "is_text": text_features(table),
-        "means": _means(_numbers_of(table)),
+        "means": column_means(table),
         "n_unnamed": table.n_unnamed_columns,
         "lazy": is_lazy(table.X),
     }

@@ -28,7 +28,18 @@ _MONTH_ANCHORS = (
 )
 _ON_ANCHOR_SHARE = 0.7
 # Spellings that pandas does not guess. %q is the quarter.
-_OTHER_SPELLINGS = ("%Y%m", "%b %Y", "%B %Y", "%YQ%q", "%Y-Q%q", "%Y Q%q", "%G-W%V")
+_OTHER_SPELLINGS = (
+    "%Y-%m",
+    "%Y/%m",
+    "%m/%Y",
+    "%Y%m",
+    "%b %Y",
+    "%B %Y",
+    "%YQ%q",
+    "%Y-Q%q",
+    "%Y Q%q",
+    "%G-W%V",
+)
 _IN_UTC = "%Y-%m-%dT%H:%M:%SZ"
 _FIXED_NAMES = {_DAY: "daily", 7 * _DAY: "weekly", pd.Timedelta(hours=1): "hourly"}
 _MONTHLY_NAMES = {1: "monthly", 3: "quarterly", 12: "yearly"}

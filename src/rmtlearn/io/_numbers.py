@@ -74,7 +74,7 @@ def parse_cells(
     if likely is not None:
         likely = likely & _has_at(cells, -1, _DIGITS)
         with contextlib.suppress(pa.ArrowInvalid):
-            values[likely] = _plain_numbers(cells.filter(likely), decimal)
+            values = np.require(_plain_numbers(_only(cells, likely), decimal), None, "W")
     kinds = np.full(len(cells), NUMBER, np.uint8)
     places = np.flatnonzero(np.isnan(values))
     rest = cells.take(places)
@@ -121,9 +121,16 @@ def swapped(cells: pa.Array, old: str, new: str) -> pa.Array:
     return pa.Array.from_buffers(cells.type, len(cells), [*layout, data], offset=cells.offset)
 
 
+def _only(cells: pa.Array, kept: Array) -> pa.Array:
+    """The same cells, with nulls in place of the others; unlike a filter, this copies no text."""
+    valid = pa.py_buffer(np.packbits(np.r_[np.zeros(cells.offset, bool), kept], bitorder="little"))
+    buffers = [valid, *cells.buffers()[1:]]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
+
+
 def _plain_numbers(cells: pa.Array, decimal: str) -> Array:
     if decimal == ",":
-        if _holds(cells, b"."):
+        if _holds(cells, b".") and pc.any(pc.match_substring(cells, ".")).as_py():
             raise pa.ArrowInvalid("a point among decimal commas")
         cells = swapped(cells, ",", ".")
     return _to_numpy(cells.cast(pa.float64()))

@@ -32,7 +32,11 @@ def choose_separator(text: str, decimal: str | None = None, *, wordy: bool = Fal
         present = [mark for mark in present if mark != ","]  # one column, with decimal commas
     if " " in present and all(ANY_NUMBER.match(line) and " " not in line for line in lines[-3:]):
         present.remove(" ")  # one column, under a name of several words
-    return max(present, key=lambda mark: _merit(lines, mark), default="\t")
+    best = max(present, key=lambda mark: _merit(lines, mark), default="\t")
+    # A mark that only a few names hold, in a table that spaces cut throughout, is no separator.
+    cut, spaced = _lines_cut(lines, best), _lines_cut(lines, " ")
+    is_stray = cut and cut < spaced and 2 * len(cut) < len(spaced)
+    return " " if is_stray and len({len(_cells(line, " ")) for line in spaced}) == 1 else best
 
 
 def _sample_lines(text: str) -> list[str]:
@@ -65,6 +69,16 @@ def _merit(lines: list[str], separator: str) -> tuple[int, ...]:
     has_header = 0 in numbers
     is_certain = separator != " " and (separator != "," or has_header or not _in_numbers(lines))
     return is_certain and any(numbers), sum(numbers), len(numbers), -sum(words)
+
+
+def _lines_cut(lines: list[str], separator: str) -> set[str]:
+    """The lines from which the separator cuts a number."""
+    rows = {line: _cells(line, separator) for line in lines}
+    return {
+        line
+        for line, cells in rows.items()
+        if len(cells) > 1 and any(ANY_NUMBER.match(cell.strip()) for cell in cells)
+    }
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -194,7 +194,7 @@ def _account(table: Table, grid: Grid, roles: Roles, n_text: int) -> Iterator[st
 def _about_ids(grid: Grid, roles: Roles) -> str:
     if roles.id is None:
         return "There is no id column, so rows are numbered from 1."
-    if grid.transposed:
+    if grid.transposed and roles.id.name == grid.id_name:
         return "The ids are the names in the header."
     if is_unnamed(roles.id.name):
         return "The id is the unnamed column."

@@ -139,7 +139,7 @@ def treat_missing(
         note = f"Kept {cells}, in {count_of(len(names), 'column')}: {listed(names)}."
         return replace(table, notes=(*table.notes, note))
     if how == "mean":
-        means = _means(table.X if like is None else _numbers_of(like)).astype(table.X.dtype)
+        means = column_means(like or table).astype(table.X.dtype)
         note = f"Filled {cells}, each with its column's mean{' in the fitted file' * bool(like)}."
         return replace(table, X=Fill(means)(table.X), notes=(*table.notes, note))
     if how == "drop-columns":
@@ -160,15 +160,13 @@ def _marked(test: np.ufunc, X: Matrix) -> Matrix:
     return test(X)
 
 
-def _means(X: Matrix) -> Array:
-    """The mean of each column's known cells."""
+def column_means(table: Table) -> Array:
+    """The mean of the known cells of each numeric feature."""
+    X = table.X
+    if isinstance(X, pd.DataFrame):
+        X = X.select_dtypes(["number", "bool"]).to_numpy(float)
     n_known = X.shape[0] - gather(_marked(np.isnan, X).sum(axis=0))
     return gather(Fill(np.zeros(X.shape[1], X.dtype))(X).sum(axis=0, dtype=float)) / n_known
-
-
-def _numbers_of(table: Table) -> Matrix:
-    is_frame = isinstance(table.X, pd.DataFrame)
-    return table.X.select_dtypes(["number", "bool"]).to_numpy(float) if is_frame else table.X
 
 
 def _take_rows(table: Table, rows: Array, note: str) -> Table:

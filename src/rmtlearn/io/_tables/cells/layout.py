@@ -6,7 +6,7 @@ import numpy as np
 
 from rmtlearn._core.typing import Array
 from rmtlearn.io._names import is_label_name
-from rmtlearn.io._numbers import WORD
+from rmtlearn.io._numbers import NUMBER, WORD
 from rmtlearn.io._tables.cells.rows import Rows
 from rmtlearn.io._tables.options import Options
 
@@ -115,6 +115,8 @@ def _layout(rows: Rows, span: Array, is_data: Array, options: Options) -> Layout
     model = data[np.argmax(rows.sizes[data] == usual_size(rows, data))]
     header = None if options.header is False else _header_among(rows, opening, model)
     n_opening = _rows_like(rows, opening[::-1], data[0])
+    if n_opening and _is_title(rows, data[0] - n_opening, data[0]):
+        n_opening -= 1
     first = data[0] - n_opening if header is None else header + 1
     n_closing = max(_rows_like(rows, closing, data[-1]), _rows_attached(rows, closing, model))
     body = np.arange(first, data[-1] + 1 + n_closing)
@@ -165,6 +167,12 @@ def _rows_like(rows: Rows, gap: Array, data_row: int) -> int:
     alike &= (filled > 1) | (rows.n_words[gap] == 0)
     run = np.logical_and.accumulate(alike | (filled == 0)) & (filled > 0)
     return int(np.flatnonzero(run).max(initial=-1)) + 1
+
+
+def _is_title(rows: Rows, row: int, data_row: int) -> bool:
+    """Whether a row has only words, and one over a number, as a pivot table's first line has."""
+    _, (kinds, below) = rows.rectangle(np.array([row, data_row]), rows.sizes[row])
+    return rows.n_filled[row] == rows.n_words[row] and ((kinds == WORD) & (below == NUMBER)).any()
 
 
 def _rows_attached(rows: Rows, gap: Array, data_row: int) -> int:

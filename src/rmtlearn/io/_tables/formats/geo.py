@@ -33,6 +33,8 @@ def read(text: str, options: Options, name: str) -> tuple[Grid, Options]:
     settings = replace(options, transpose=True, separator=beginning[1])
     grid = read_delimited("\n" * above.count("\n") + table, settings, name, is_plain=True)
     about = _about_samples(above, beginning[1], grid.names[1:])
+    # Here --id names the samples, as by their titles; the probes' names are known.
+    id_column = None if (options.id_column or "").upper() == "ID_REF" else options.id_column
     grid, options = transposed(grid, replace(options, id_column="ID_REF"))
     ids = grid.annotations["id"]
     columns = {
@@ -40,7 +42,7 @@ def read(text: str, options: Options, name: str) -> tuple[Grid, Options]:
     }
     grid = replace(grid, annotations={**columns, **grid.annotations}, heeds=("decimal",))
     notes = [f"For --target, GEO gives {listed(list(columns))}."] if columns else []
-    return grid.noting(*notes), replace(options, transpose=False)
+    return grid.noting(*notes), replace(options, transpose=False, id_column=id_column)
 
 
 def _about_samples(text: str, separator: str, samples: list[str]) -> dict[str, dict[str, str]]:
