@@ -15,6 +15,7 @@ from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state.linear import (
     Candidate,
     LinearPart,
+    judges,
     lag_models,
     longest_lag,
     own_past_models,
@@ -82,7 +83,8 @@ class EchoStateBase(BaseEstimator):
         latest, fixed = training.latest, self.n_lags != "auto"
         models = lag_models(training, n_lags, fixed=fixed)
         own_past = own_past_models(latest, n_lags, fixed=fixed) if own_future else {}
-        linear, best = linear_network(own_past | models), min(models.values(), key=_its_error)
+        linear = linear_network(own_past | models, judges(latest) if own_future else slice(None))
+        best = min(models.values(), key=_its_error)
         parts = {}
         if self.activation == "auto":
             rival: Candidate[LinearPart] = min(linear, best, key=_its_error)

@@ -10,7 +10,7 @@ from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.folds import RidgeFolds, forward_start
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.blend import unflattered
+from rmtlearn.neural_network._echo_state.blend import unflattered, wanders
 from rmtlearn.neural_network._echo_state.memory import Memory, learn_memory
 from rmtlearn.neural_network._echo_state.steps import Stretch, Training
 from rmtlearn.neural_network._echo_state.trend import DampedTrend
@@ -29,6 +29,8 @@ _MOST_LAGS = 200
 # Distant lags go stale first when a rhythm drifts. So a quarter of the lags is also tried alone,
 # if that is at least this many.
 _LEAST_SHORT_LAGS = 20
+# About ten independent errors for each weight of a blend.
+_ENOUGH_SPANS = 50
 
 
 class LinearPart(Protocol):
@@ -150,6 +152,19 @@ def own_past_models(stretch: Stretch, n_lags: int, *, fixed: bool) -> Candidates
     misses = stretch.targets - trend.predict(stretch.inputs, count)
     parts["trend"] = Candidate(trend, misses, unflattered(misses[forward_start(count) :]))
     return parts
+
+
+def judges(stretch: Stretch) -> Array:
+    """For each output of a forecast, the one whose errors set its blend: as a rule, itself.
+
+    A trend's errors over overlapping spans are much the same error. So its far steps take the
+    blend of the last step for which enough spans fit end to end.
+    """
+    count, n_series = len(stretch), stretch.inputs.shape[1]
+    outputs = np.arange(stretch.targets.shape[1]).reshape(-1, n_series)
+    last = max((count - forward_start(count)) // _ENOUGH_SPANS, 1)
+    borrowed = np.minimum(outputs, outputs[:last][-1])
+    return np.where(wanders(stretch.targets[:, :n_series]), borrowed, outputs).ravel()
 
 
 def _fit_own_past(

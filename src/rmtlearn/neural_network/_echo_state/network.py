@@ -66,15 +66,16 @@ class Network:
         return {name: float(each.mean()) for name, each in weights.items()}
 
 
-def linear_network(candidates: Candidates) -> Candidate[Network]:
+def linear_network(candidates: Candidates, judges: Array | slice) -> Candidate[Network]:
     """Blend linear parts.
 
     The weights come from true extrapolation. A fold in the middle of a trend is bracketed by its
-    neighbors, which would favor the parts that return to a mean.
+    neighbors, which would favor the parts that return to a mean. Each output takes the weights that
+    are best for the output named in `judges`.
     """
     fitted = candidates.values()
     forward = [each.forward_residuals for each in fitted]
-    weights = blend_weights(forward)
+    weights = blend_weights(forward)[:, judges]
     parts = {
         name: (each.part, weight)
         for name, each, weight in zip(candidates, fitted, weights, strict=True)

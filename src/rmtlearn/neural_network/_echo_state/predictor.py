@@ -107,9 +107,11 @@ class ForecastPredictor:
 
     def _follow_errors(self, origins: Array, outputs: Array, sizes: Array) -> None:
         """Rescale each size by the errors of those forecasts whose outcome was known by then."""
+        bursts: dict[int, Array] = {}
         for j, band in enumerate(self.sequence.bands):
             step, series = divmod(j, origins.shape[1])
             truth = origins[step + 1 :, series]
-            scores = (truth - outputs[: len(truth), j]) / sizes[: len(truth), j]
-            drift = band.drift(scores)
-            sizes[:, j] *= np.r_[np.full(step, drift[0]), drift]
+            drift, burst = band.drift((truth - outputs[: len(truth), j]) / sizes[: len(truth), j])
+            # The errors one step ahead are the first to show a burst.
+            burst = bursts.setdefault(series, burst)
+            sizes[:, j] *= np.maximum(np.r_[np.ones(step), drift], burst)

@@ -98,13 +98,16 @@ class Band:
         low, high = np.quantile(self.scores, [(1 - level) / 2, (1 + level) / 2], method="weibull")
         return min(low, 0), max(high, 0)
 
-    def drift(self, scores: Array) -> Array:
-        """How large scores have lately been against the usual: now, then after each new one."""
+    def drift(self, scores: Array) -> tuple[Array, Array]:
+        """How large scores have been against the usual, of late and just now.
+
+        Each has a value before the new `scores`, then one after each.
+        """
         old = np.abs(self.scores).clip(max=_WILD_SCORE)
         usual = max(old.mean(), _LEAST_WIDTH)
         ratios = np.abs(scores).clip(max=_WILD_SCORE) / usual
         burst = _fading_mean(np.r_[old / usual, ratios], _BURST_SPAN)[len(old) :]
-        return np.maximum(_fading_mean(ratios, DRIFT_SPAN), burst)
+        return _fading_mean(ratios, DRIFT_SPAN), burst
 
 
 def fit_bands(stretch: Stretch, residuals: Array, own_future: bool) -> tuple[Band, ...]:
