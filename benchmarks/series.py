@@ -1,6 +1,7 @@
 """The time series of the forecasting benchmarks, and the peers that are run on them."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -154,10 +155,20 @@ def ridge_on_lags(task, n_lags=N_LAGS):
 
 
 def boosting_on_lags(task):
-    lags, train = lags_of(task.X), slice(N_LAGS - 1, task.n_train)
-    model = HistGradientBoostingRegressor(random_state=0)
-    columns = [model.fit(lags[train], y).predict(lags[task.n_train :]) for y in task.Y[train].T]
-    return np.column_stack(columns)
+    """The lags and the learning rate are chosen on the last fifth of the training rows."""
+
+    def predictions(n_lags, rate, stop):
+        lags, train = lags_of(task.X, n_lags), slice(n_lags - 1, stop)
+        model = HistGradientBoostingRegressor(learning_rate=rate, random_state=0)
+        columns = [model.fit(lags[train], y).predict(lags[stop:]) for y in task.Y[train].T]
+        return np.column_stack(columns)
+
+    def validation_error(settings):
+        truth = task.Y[split : task.n_train]
+        return np.mean((predictions(*settings, split)[: len(truth)] - truth) ** 2)
+
+    split = task.n_train * 4 // 5
+    return predictions(*min(product([10, N_LAGS], [0.04, 0.1]), key=validation_error), task.n_train)
 
 
 def autoregression(task):
@@ -186,11 +197,6 @@ def regression_with_arma_errors(values, terms, origins, horizon, orders):
     whole = fitted.apply(values, inputs)
     ahead = [whole.get_prediction(t, t + horizon - 1, dynamic=True) for t in origins]
     return np.stack([[each.predicted_mean, *each.conf_int(alpha=0.1).T] for each in ahead], axis=1)
-
-
-def default_reservoir(task, seed):
-    states, train = Reservoir(N_UNITS, seed=seed).run(task.X), slice(WARM_UP, task.n_train)
-    return Ridge().fit(states[train], task.Y[train]).run(states[task.n_train :])
 
 
 def reservoir_search(task, seed, n_trials=30):

@@ -23,11 +23,13 @@ HORIZONS = {
     "Nile": 1,
     "market return": 1,
 }
+STATISTICS = {"geometric mean": geometric_mean, "median": np.median, "worst": max}
+SIMULATED = ("Mackey–Glass", "NARMA")
 TASKS = "A task is a series, the steps ahead, and the training rows; the later rows test."
 
 
-def _echo_state(task, seed, activation="auto"):
-    model = EchoStateRegressor(activation, random_state=seed)
+def _echo_state(task, seed):
+    model = EchoStateRegressor(random_state=seed)
     model.fit(task.X[: task.n_train], task.Y[: task.n_train])
     return model, model.predict(task.X[task.n_train :])
 
@@ -51,50 +53,56 @@ def _our_error(task, rounds):
     return np.median([task.error(runs["ours"].result[1]) for runs in rounds])
 
 
+def _in_groups(rows, ratios):
+    """The real tasks, then the simulated ones, each followed by statistics of its `ratios`."""
+    for kind, is_simulated in [("real", False), ("simulated", True)]:
+        group = [row for row in rows if row["task"].startswith(SIMULATED) == is_simulated]
+        yield from group
+        for name, statistic in STATISTICS.items() if group else ():
+            figures = {key: statistic([row[key] for row in group]) for key in ratios}
+            yield {"task": f"**{kind}: {name}**", **figures}
+
+
 def accuracy(data):
-    table = Table(
-        "Predicting a sequence",
-        f"Test error of `EchoStateRegressor` over the variance of the target. {TASKS} AR is "
-        "statsmodels' with the order chosen by AIC. `RidgeCV` and `HistGradientBoostingRegressor` "
-        "see 50 lags. reservoirpy has 500 units and its defaults. Reservoirs: median of 3 seeds.",
-    )
+    rows = []
     for task, rounds in _reservoir_runs(data):
         one_series = task.ahead and task.X.shape[1] == 1
-        default = [task.error(series.default_reservoir(task, seed)) for seed in SEEDS]
-        table.rows.append(
-            {
-                "task": task.name,
-                "last value": task.error(task.X[task.n_train :]) if task.ahead else None,
-                "AR": task.error(series.autoregression(task)) if one_series else None,
-                "ridge": task.error(series.ridge_on_lags(task)),
-                "boosting": task.error(series.boosting_on_lags(task)),
-                "reservoirpy": np.median(default),
-                "ours, linear": task.error(_echo_state(task, 0, "linear")[1]),
-                "ours": _our_error(task, rounds),
-            }
-        )
-    return table
+        peers = {
+            "last value": task.error(task.X[task.n_train :]) if task.ahead else None,
+            "AR": task.error(series.autoregression(task)) if one_series else None,
+            "ridge": task.error(series.ridge_on_lags(task)),
+            "boosting": task.error(series.boosting_on_lags(task)),
+            "reservoirpy": np.median([task.error(runs["search"].result) for runs in rounds]),
+        }
+        ours, best = _our_error(task, rounds), min(filter(None, peers.values()))
+        rows.append({"task": task.name, **peers, "ours": ours, "ours / best peer": ours / best})
+    return Table(
+        "Predicting a sequence",
+        f"Test error of `EchoStateRegressor`, at its defaults, over the variance of the target. "
+        f"{TASKS} All series are standardized. AR is statsmodels' with the order chosen by AIC. "
+        "`RidgeCV` sees 50 lags. `HistGradientBoostingRegressor` sees 10 or 50, with two learning "
+        "rates, and reservoirpy is the best of 30 reservoirs of 500 units and 13 ridges; both are "
+        "chosen on the last fifth of the training rows. Reservoirs: median of 3 seeds. The best "
+        "peer is picked for each task after the fact.",
+        list(_in_groups(rows, ["ours / best peer"])),
+    )
 
 
 def search(data):
-    table = Table(
-        "One fit against a reservoir search",
-        "`EchoStateRegressor` beside the best of 30 reservoirpy reservoirs of 500 units and 13 "
-        f"ridges, chosen on the last fifth of the training rows. {TASKS} Errors are over the "
-        "variance of the target. Times are to fit and predict. Medians of 3 seeds.",
-    )
+    rows = []
     for task, rounds in _reservoir_runs(data):
-        row = {"task": task.name, "error": _our_error(task, rounds)}
-        row["search error"] = np.median([task.error(runs["search"].result) for runs in rounds])
-        row["error ratio"] = row["error"] / row["search error"]
+        row = {"task": task.name}
         row["CPU seconds"] = np.median([runs["ours"].seconds for runs in rounds])
         row["time ratio"] = np.median([r["ours"].seconds / r["search"].seconds for r in rounds])
         row["MB"] = np.median([runs["ours"].megabytes for runs in rounds])
         row["search MB"] = np.median([runs["search"].megabytes for runs in rounds])
-        table.rows.append(row)
-    means = {k: geometric_mean(row[k] for row in table.rows) for k in ("error ratio", "time ratio")}
-    table.rows.append({"task": "geometric mean", **means})
-    return table
+        rows.append(row)
+    return Table(
+        "The cost of one fit against a reservoir search",
+        "`EchoStateRegressor` beside the search over 30 reservoirpy reservoirs, to fit and "
+        f"predict. {TASKS} Medians of 3 seeds.",
+        list(_in_groups(rows, ["time ratio"])),
+    )
 
 
 def calibration(data):
@@ -201,8 +209,8 @@ def trends(data):
         theirs = np.stack([series.smoothing(values[:t], 8, season) for t in origins], axis=1)
         truth = sliding_window_view(values, 8)[origins]
         table.rows.append({"series": name, **_beside("ETS", ours, theirs, truth)})
-    mean = geometric_mean(row["error ratio"] for row in table.rows)
-    table.rows.append({"series": "geometric mean", "error ratio": mean})
+    ratios = [row["error ratio"] for row in table.rows]
+    table.rows += [{"series": f"**{k}**", "error ratio": f(ratios)} for k, f in STATISTICS.items()]
     return table
 
 

@@ -89,6 +89,15 @@ def test_models_pass_between_python_and_the_command_line(run_cli, frame):
     assert_allclose(pd.read_csv("o.csv").probability_yes, probabilities[:, 1], 1e-5)
 
 
+def test_a_saved_feature_test_needs_and_keeps_only_the_selected_columns(run_cli, frame):
+    run_cli("features", "old.csv", "--target", "label", "--save", "m.rmt")
+    frame[["e", "b", "a"]].to_csv("new.csv", index_label="sample")
+    run_cli("predict", "m.rmt", "new.csv", "--out", "o.csv")
+    assert_allclose(pd.read_csv("o.csv", index_col="sample"), frame[["a", "b", "e"]])
+    frame[["c", "b", "a"]].to_csv("new.csv")
+    assert "lacks the selected" in run_cli("predict", "m.rmt", "new.csv").stderr
+
+
 def test_a_model_with_no_names_takes_the_columns_in_order(run_cli, frame):
     X = frame[list("abcde")].to_numpy(float)
     features, sequence = RandomFeatures(3).fit(X), EchoStateRegressor("linear").fit(X, X[:, 0])

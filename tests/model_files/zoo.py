@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone
 
 from rmtlearn import cluster, covariance, decomposition, linear_model, neural_network, svm
 from rmtlearn.datasets import make_counts, make_mackey_glass
+from rmtlearn.ensemble import AutoClassifier, AutoRegressor
 from rmtlearn.feature_selection import FeatureTest
 from rmtlearn.semi_supervised import SemiSupervisedClassifier
 
@@ -78,6 +79,8 @@ def cases():
         "svm_sparse": Case(svm.LSSVMClassifier(), counts, kind),
         "svm_spreads": Case(svm.LSSVMClassifier(), spreads, kind == 1),
         "svm_values": Case(svm.LSSVMRegressor(n_landmarks=20), X, values),
+        "auto_classes": Case(AutoClassifier(), frame, labels),
+        "auto_values": Case(AutoRegressor(), X[:, :4], np.exp(values)),
         "linear": Case(linear_model.LinearClassifier(), frame, labels),
         "robust_ridge": Case(linear_model.RobustRidge(), X, values),
         "semi_supervised": Case(SemiSupervisedClassifier(), X, np.where(values > 1, kind, -1)),

@@ -9,9 +9,9 @@ from sklearn.base import is_classifier, is_clusterer, is_outlier_detector, is_re
 from sklearn.utils import get_tags
 
 from rmtlearn import Summary
-from rmtlearn._core.data.blocks import gather
+from rmtlearn._core.data.blocks import dense, gather
 from rmtlearn._core.reporting.messages import collect_cautions
-from rmtlearn._core.reporting.summary import count_of
+from rmtlearn._core.reporting.summary import count_of, list_of
 from rmtlearn.cli._answers import Answers
 from rmtlearn.cli._commands.outliers import outlier_sections
 from rmtlearn.cli._known_labels import compared_with_labels
@@ -57,11 +57,16 @@ def apply(run: SavedRun, level: float | None) -> Applied:
         return _heeding(lambda: action(run, level))
     if level is not None:
         raise ValueError(f"--level is of no use with a {kind}, which gives no intervals or sets.")
-    if is_clusterer(model):
-        return _heeding(lambda: _clusters(run))
-    if is_outlier_detector(model):
-        return _heeding(lambda: _outliers(run))
-    return _heeding(lambda: _distances(run) if hasattr(model, "mahalanobis") else _transformed(run))
+    actions = {
+        _clusters: is_clusterer(model),
+        _outliers: is_outlier_detector(model),
+        _distances: hasattr(model, "mahalanobis"),
+        _selected: hasattr(model, "get_support"),
+        _transformed: hasattr(model, "transform"),
+    }
+    if not any(actions.values()):
+        raise ValueError(f"A {kind} gives no result for each row; use load_model in Python.")
+    return _heeding(lambda: max(actions, key=actions.__getitem__)(run))
 
 
 def _heeding(action: Callable[[], Applied]) -> Applied:
@@ -141,6 +146,17 @@ def _distances(run: SavedRun) -> Applied:
     table, model, _ = _rows(run)
     results = [("squared_distance", gather(model.mahalanobis(table.X)))]
     return Applied.to_rows(table, model.summary(), results)
+
+
+def _selected(run: SavedRun) -> Applied:
+    kept = run.model.get_support(indices=True)
+    if not len(kept):
+        raise ValueError("The model selected no feature, so there is no column to keep.")
+    table = run.read(keep_missing=True, allow_absent=True)
+    names = table.feature_names[kept]
+    if lacking := [name for name in names if name in table.absent_columns]:
+        raise ValueError(f"{run.source.file.name} lacks the selected {list_of(lacking)}.")
+    return Applied.to_rows(table, run.model.summary(), [(names, dense(table.X[:, kept]))])
 
 
 def _transformed(run: SavedRun) -> Applied:

@@ -26,9 +26,6 @@ _OWN_LAG_BUDGET = 2000
 # Enough lags to show a season: two years of months.
 SEASON_LAGS = 26
 _MOST_LAGS = 200
-# Distant lags go stale first when a rhythm drifts. So a quarter of the lags is also tried alone,
-# if that is at least this many.
-_LEAST_SHORT_LAGS = 20
 # About ten independent errors for each weight of a blend.
 _ENOUGH_SPANS = 50
 
@@ -129,8 +126,6 @@ def lag_models(training: Training, n_lags: int, *, fixed: bool) -> dict[str, Can
     for name, view in views.items():
         affordable = max(1, _LAG_BUDGET // (inputs if view is None else view).shape[1])
         models[name] = fit_lag_model(training, n_lags if fixed else min(n_lags, affordable), view)
-    if not fixed and (short := models["lags"].part.memory.curve.shape[1] // 4) >= _LEAST_SHORT_LAGS:
-        models["recent lags"] = fit_lag_model(training, short, views["lags"])
     return models
 
 

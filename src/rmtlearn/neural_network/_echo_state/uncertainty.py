@@ -21,8 +21,9 @@ _LEAST_WIDTH = 0.2
 # Once outcomes are known, the width also follows the scores of about this many steps: enough to
 # fix it within 5%. One wild score counts for no more than this.
 DRIFT_SPAN, _WILD_SCORE = 100, 10
-# Large errors come in bursts, so the width rises with those of this many steps.
-_BURST_SPAN = 10
+# Large errors come in bursts. A series of under 500 steps has too few to learn how the roughness
+# announces them, so its width also rises with the last 10 or so scores.
+_BURST_SPAN, _SHORT_SERIES = 10, 500
 # The coefficients of a size, beside its constant.
 _SIZE_SETTINGS = 4
 
@@ -99,7 +100,7 @@ class Band:
         return min(low, 0), max(high, 0)
 
     def drift(self, scores: Array) -> tuple[Array, Array]:
-        """How large scores have been against the usual, of late and just now.
+        """How large scores have been against the usual, over many steps and in a burst.
 
         Each has a value before the new `scores`, then one after each.
         """
@@ -107,7 +108,7 @@ class Band:
         usual = max(old.mean(), _LEAST_WIDTH)
         ratios = np.abs(scores).clip(max=_WILD_SCORE) / usual
         burst = _fading_mean(np.r_[old / usual, ratios], _BURST_SPAN)[len(old) :]
-        return _fading_mean(ratios, DRIFT_SPAN), burst
+        return _fading_mean(ratios, DRIFT_SPAN), burst * (len(old) < _SHORT_SERIES)
 
 
 def fit_bands(stretch: Stretch, residuals: Array, own_future: bool) -> tuple[Band, ...]:
