@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import tempfile
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,13 @@ PLANTED = (
     "Random rows of a real gene table (normal scores of 3,000 columns at most) get random labels"
 )
 CELLS = f"Cells are the false share of the discoveries / the power, at q ≤ {RATE}"
+HARD_DESIGNS = {
+    "6 rows a class, shift 2": {"n_rows": 12, "shift": 2},
+    "3 rows a class, shift 4": {"n_rows": 6, "shift": 4},
+    "batch on all columns": {"batch_share": 1},
+    "batch on a tenth of them": {"batch_share": 0.1},
+    "6 rows a class, shift 2, batch on all": {"n_rows": 12, "shift": 2, "batch_share": 1},
+}
 
 
 def ours(X, y, **known):
@@ -29,7 +36,6 @@ def t_tests(X, y):
     return stats.false_discovery_control(p_values) <= RATE
 
 
-@cache
 def has_r_peers():
     check = ["Rscript", "-e", "library(limma); library(sva)"]
     return shutil.which("Rscript") and not subprocess.run(check, capture_output=True).returncode
@@ -37,8 +43,6 @@ def has_r_peers():
 
 def r_peers(draws):
     """What limma finds in each (X, y), alone and with sva's surrogate variables."""
-    if not has_r_peers():
-        return {}
     n, p = draws[0][0].shape
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "draws")
@@ -49,7 +53,7 @@ def r_peers(draws):
     return {"limma": found[:, 0], "limma + sva": found[:, 1]}
 
 
-def scores(draws):
+def scores(draws, *, with_r=False):
     """The mean false share and power of each method."""
     found = {
         name: [test(X, y) for X, y, *_ in draws]
@@ -57,7 +61,7 @@ def scores(draws):
     }
     return {
         name: np.mean(list(map(false_share_and_power, masks, [draw[2] for draw in draws])), axis=0)
-        for name, masks in (found | r_peers(draws)).items()
+        for name, masks in (found | (r_peers(draws) if with_r else {})).items()
     }
 
 
@@ -91,15 +95,8 @@ def power(data):
 
 
 def hard_designs(data):
-    cases = {
-        "6 rows a class, shift 2": {"n_rows": 12, "shift": 2},
-        "3 rows a class, shift 4": {"n_rows": 6, "shift": 4},
-        "batch on all columns": {"batch_share": 1},
-        "batch on a tenth of them": {"batch_share": 0.1},
-        "6 rows a class, shift 2, batch on all": {"n_rows": 12, "shift": 2, "batch_share": 1},
-    }
     rng, tables, rows = np.random.default_rng(1), dict(gene_tables(data)), []
-    for name, case in cases.items() if tables else ():
+    for name, case in HARD_DESIGNS.items() if tables else ():
         draws = [[planted(table, rng, **case) for _ in range(5)] for table in tables.values()]
         row = mean_of(list(map(scores, draws)))
         if "batch_share" in case:
@@ -116,6 +113,20 @@ def hard_designs(data):
         f"normal amount. Only the last column is told of it. {CELLS}."
     )
     return Table("Few rows, and a batch that leans with the labels", method, rows)
+
+
+def beside_limma(data):
+    rng, rows = np.random.default_rng(3), []
+    tables = [table[:, :2000] for _, table in gene_tables(data)]
+    if tables and has_r_peers():
+        for name, case in ({"30 rows a class, shift 0.8": {}} | HARD_DESIGNS).items():
+            draws = [planted(table, rng, **case) for table in tables]
+            rows.append({"design": name, **cells(scores(draws, with_r=True))})
+    method = (
+        "The same designs on 2,000 columns, with one draw of each of the six tables, since sva "
+        f"is slow. So few draws leave a false share uncertain by a few points. {CELLS}."
+    )
+    return Table("Beside limma and sva", method, rows)
 
 
 def no_effect(data):
@@ -169,7 +180,7 @@ def real_labels(data):
 
 def speed(data):
     rng, rows = np.random.default_rng(0), []
-    for n, p, empty in [(100, 5000, 0), (100, 50_000, 0), (1000, 5000, 0), (100, 5000, 0.1)]:
+    for n, p, empty in [(100, 5000, 0), (100, 50_000, 0), (500, 5000, 0), (100, 5000, 0.1)]:
         X = rng.standard_normal((n, 10)) @ rng.standard_normal((10, p)) / 3
         X += rng.standard_normal((n, p))
         gappy = np.where(rng.random(X.shape) < empty, np.nan, X)
@@ -193,4 +204,4 @@ def speed(data):
     return Table("Time of FeatureTest", method, rows)
 
 
-TABLES = [power, hard_designs, no_effect, real_labels, speed]
+TABLES = [power, hard_designs, beside_limma, no_effect, real_labels, speed]

@@ -179,6 +179,17 @@ def test_an_unrecorded_batch_that_leans_with_the_labels_is_taken_out(rng, batch_
     assert tests[0].effects_[real].mean() == pytest.approx(1.5, abs=0.15)
 
 
+def test_a_batch_weaker_than_the_limit_on_factors_is_still_taken_out(rng):
+    y = np.arange(40) % 2
+    batch = y + rng.standard_normal(40) / 2
+    X = with_factors(rng, 40, 2000, k=12)[0] + np.outer(batch, rng.standard_normal(2000) / 2)
+    test = FeatureTest().fit(X, y)
+    assert test.n_factors_ == 10
+    all_out, strongest_out = (FeatureTest(n_factors=k).fit(X, y).effects_ for k in (13, 10))
+    assert np.corrcoef(test.effects_, all_out)[0, 1] > 0.99
+    assert test.effects_.std() < 0.8 * strongest_out.std()
+
+
 @pytest.mark.parametrize("kind", ["three classes", "number", "pairs"])
 def test_other_designs_control_the_false_share_beside_a_confounder(rng, kind):
     results, real = [], np.arange(1000) < 50

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import linalg
 
 from rmtlearn._core.data.blocks import sample_rows
 from rmtlearn._core.linalg.eigen import PrincipalAxes
@@ -64,17 +65,30 @@ def find_factors(features: Array, design: Design, plain: LinearFits, wanted: int
     least_variance = plain.variance * _least_noise(residuals)
     residuals, effects, floor = residuals[used], effects[used], least_variance[used]
     axes = _axes(residuals, np.maximum(np.sum(residuals**2, axis=1) / design.dof, floor))
-    count = min(_count(axes, design.dof), most) if wanted == "auto" else most
-    if (count := min(count, axes.left.shape[1] - 1)) < 1:
+    count = _count(axes, design.dof) if wanted == "auto" else most
+    if (count := min(count, axes.left.shape[1] - 1, len(residuals) // _FEATURES_PER_FACTOR)) < 1:
         return none
     patterns, noise = _patterns_and_noise(residuals, axes, count, design.dof, floor)
     loadings, effects = (part / np.sqrt(noise)[:, None] for part in (residuals @ patterns, effects))
     slopes = _robust_slopes(loadings, effects)
-    leverage = np.full(len(features), count / used.sum())  # the mean, for those not used
+    if count > most:
+        kept = _merging(slopes, most)
+        patterns, loadings, slopes = patterns @ kept, loadings @ kept, kept.T @ slopes
+    leverage = np.full(len(features), len(slopes) / used.sum())  # the mean, for those not used
     leverage[used] = np.sum(loadings @ np.linalg.pinv(loadings.T @ loadings) * loadings, axis=1)
     stretch = np.linalg.norm(slopes, 2) ** 2
     values = patterns + directions @ slopes.T
     return Factors(values, leverage, least_variance, stretch / (1 + stretch))
+
+
+def _merging(slopes: Array, most: int) -> Array:
+    """Keep the strongest factors, and of the others only the mixtures that follow the target.
+
+    Those bias the effects, and the rest only add noise. So a weak batch is not lost to the limit.
+    """
+    n_mixed = min(slopes.shape[1], most)
+    mixtures = np.linalg.svd(slopes[most - n_mixed :], full_matrices=False)[0]
+    return linalg.block_diag(np.eye(most - n_mixed), mixtures[:, :n_mixed])
 
 
 def _least_noise(residuals: Array) -> Array:
