@@ -70,4 +70,5 @@ nav:
       - api/estimators.md
       - api/theory.md
       - api/tools.md
+      - glossary.md
       - contributing.md

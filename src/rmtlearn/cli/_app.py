@@ -1,5 +1,7 @@
 """The `rmtlearn` program and its list of commands."""
 
+import gc
+import sys
 from typing import Annotated
 
 import typer
@@ -35,7 +37,7 @@ for command in (
     predict,
     demo,
 ):
-    app.command()(as_command(command))
+    app.command(command.__name__)(as_command(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -55,4 +57,8 @@ def _options(
 
 def main() -> None:
     """Run the command line."""
+    gc.disable()  # until the libraries are imported
+    # Typer would build the options of every command, to run one.
+    if asked := [info for info in app.registered_commands if info.name in sys.argv[1:2]]:
+        app.registered_commands = asked
     app(prog_name="rmtlearn")

@@ -1,6 +1,8 @@
 """Turn a plain function into a command: shared options, progress, and errors as one message."""
 
 import functools
+import gc
+import importlib
 import inspect
 from collections.abc import Callable
 from contextvars import copy_context
@@ -24,6 +26,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def command(**options: Any) -> None:
+        _load_libraries()
         try:
             for name, group in groups.items():
                 options[name] = group(**{p.name: options.pop(p.name) for p in _fields(group)})
@@ -40,6 +43,19 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     command.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     command.__annotations__ = {p.name: p.annotation for p in flat}
     return command
+
+
+def _load_libraries() -> None:
+    """Import what every command needs, then resume the garbage collection that `main` paused.
+
+    Imports are most of a small run. Their objects live until exit, so they are frozen, and no
+    collection visits them again.
+    """
+    if not gc.isenabled():
+        for module in ("sklearn.base", "rmtlearn.io"):
+            importlib.import_module(module)
+        gc.freeze()
+        gc.enable()
 
 
 def _fields(group: Any) -> list[inspect.Parameter]:

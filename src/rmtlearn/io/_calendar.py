@@ -15,11 +15,11 @@ from rmtlearn.io._tables.dates import ZONE
 _DAY, _SHORTEST_MONTH = pd.Timedelta(days=1), pd.Timedelta(days=28)
 # Months, quarters and years vary in length, so no one gap between them is this common.
 _FIXED_GAP_SHARE = 0.9
-# Filling a gap keeps the seasons in phase. Filling many would pass for a smooth series.
+# The largest share of steps to interpolate. It keeps seasons in phase, but smooths the series.
 _MOST_FILLED = 0.02
 # Working days that are absent are taken for holidays, up to this share.
 _MOST_HOLIDAYS = 0.08
-# Monthly dates keep to one of these, but for holidays, or else to their day of the month.
+# Monthly dates fall on one of these offsets, except on holidays, or on a fixed day of the month.
 _MONTH_ANCHORS = (
     pd.offsets.MonthBegin,
     pd.offsets.MonthEnd,

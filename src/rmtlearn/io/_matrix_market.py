@@ -6,7 +6,6 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from scipy.io import mminfo, mmread
 
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.typing import Matrix
@@ -30,6 +29,8 @@ def is_matrix_market(text: str) -> bool:
 
 def parse_matrix_market(text: str, name: str) -> Matrix:
     """Return a CSR array, or a NumPy array for the dense layout. Symmetry is filled in."""
+    from scipy.io import mminfo, mmread
+
     data = text.strip().encode() + b"\n"
     try:
         n_rows, n_columns, n_entries, _, field, _ = mminfo(io.BytesIO(data))

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.assess import wording
@@ -59,6 +58,8 @@ class SupervisedClassifier(ClassifierMixin, SupervisedModel):
 
     def score(self, X: Matrix, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the rows that are classified rightly."""
+        from sklearn.metrics import accuracy_score
+
         predicted = gather(self.predict(X))
         return accuracy_score(gather(y), predicted, sample_weight=gather(sample_weight))
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.assess import serial, wording
@@ -58,6 +57,8 @@ class SupervisedRegressor(RegressorMixin, SupervisedModel):
 
     def score(self, X: Matrix, y: Any, sample_weight: Any = None) -> float:
         """Return R², the share of the targets' variance that the predictions explain."""
+        from sklearn.metrics import r2_score
+
         return r2_score(gather(y), gather(self.predict(X)), sample_weight=gather(sample_weight))
 
     def summary(self) -> Summary:

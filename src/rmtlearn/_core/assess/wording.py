@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from rmtlearn._core.assess.conformal import residual_bound
 from rmtlearn._core.assess.left_out import Assessment
@@ -164,6 +163,8 @@ def _evidence(model: Any) -> str:
 
 def _auc(model: Any, own: Array) -> float:
     """The mean over the classes of the area under each one's ROC curve against the rest."""
+    from sklearn.metrics import roc_auc_score
+
     judged = own.any(axis=0) & ~own.all(axis=0)
     if not judged.any():
         return np.nan

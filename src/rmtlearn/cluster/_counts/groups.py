@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from rmtlearn._core.linalg.neighbors import squared_distances
 from rmtlearn._core.linalg.partitions import k_means
@@ -18,6 +17,8 @@ _MOST_PIECES, _LLOYD_STEPS = 150, 20
 
 def cut_into_pieces(points: Array, rng: np.random.Generator) -> Array:
     """k-means on every cell, so that a rare kind, which a sample would miss, gets its own piece."""
+    from sklearn.cluster import KMeans
+
     count = min(int(np.sqrt(len(points))), _MOST_PIECES)
     count = min(count, len(np.unique(points[:, 0])))
     seed = int(rng.integers(2**31))

@@ -32,7 +32,7 @@ def assemble(grid: Grid, roles: Roles, options: Options) -> Table:
     """Labels are matched to all rows, and prices become returns, before any cell is treated."""
     table = described(_as_read(grid, roles, options), grid, roles, options)
     text = _text_features(roles, options, len(table.ids))
-    # Text travels with the annotations, so that it loses the same rows.
+    # Text features are held among the annotations for now, so that the same rows are dropped.
     table = _treated(
         replace(table, annotations={**table.annotations, **text}), grid, roles, options
     )
@@ -65,7 +65,8 @@ def _as_read(grid: Grid, roles: Roles, options: Options) -> Table:
         names = like.feature_names[~is_text]
         absent = [name for name in like.feature_names[is_text] if name not in roles.text]
         absent += names[roles.features < 0].tolist()
-        notes += [f"Taken as missing, since the file lacks them: {listed(absent)}."] * bool(absent)
+        if absent:
+            notes.append(f"Taken as missing, since the file lacks them: {listed(absent)}.")
     return Table(
         X=_features(grid, roles.features, options),
         feature_names=names,
@@ -94,14 +95,11 @@ def _treated(table: Table, grid: Grid, roles: Roles, options: Options) -> Table:
         samples.refuse_infinite(table.X, file_name, locate)
     if options.in_time_order and options.missing in ("mean", "drop-rows"):
         table = samples.without_gaps(table, file_name, fill=options.missing == "mean")
-    if is_whole:
-        is_idle = options.missing not in (None, "keep") and not (
-            options.like or options.in_time_order
-        )
-        return replace(
-            table, notes=(*table.notes, *["--missing has no effect: no cell is missing."] * is_idle)
-        )
-    return samples.treat_missing(table, options.missing, file_name, locate, options.like)
+    if not is_whole:
+        return samples.treat_missing(table, options.missing, file_name, locate, options.like)
+    if options.missing in (None, "keep") or options.like or options.in_time_order:
+        return table
+    return replace(table, notes=(*table.notes, "--missing has no effect: no cell is missing."))
 
 
 def _id_name(grid: Grid, roles: Roles) -> str | None:

@@ -29,7 +29,7 @@ _EARLIEST_START = 1940
 ZONE = r"\s*(?:Z|UTC|[+-]\d\d:?\d\d)$"
 # Names such as CST and IST stand for several zones, so such times stay as the clock read.
 _ZONE_NAME = re.compile(r"(?<=[\dM]) (?![AP]M)[A-Z]{2,5}$")
-# The range that a number must lie in to be read as a date, and what it then counts from when.
+# Numeric dates: the lowest and highest value, the unit and the origin.
 _COUNTS = [(1e4, 8e4, "D", "1899-12-30"), (1e8, 5e9, "s", "unix"), (1e11, 5e12, "ms", "unix")]
 
 
@@ -106,7 +106,7 @@ def _day_or_month_first(cells: pd.Series, order: str | None) -> pd.DatetimeIndex
         return readings[order]
     day_first, month_first = readings.values()
     differ = day_first != month_first
-    # Nobody writes the month first between points.
+    # Dates with dots, such as 01.02.2024, are always day-first.
     if differ.any() and not (day_first.hasnans or month_first.hasnans or (mark == ".").all()):
         raise ValueError(
             f"may have the day or the month first, as in {cells[differ].iloc[0]!r}; say which "

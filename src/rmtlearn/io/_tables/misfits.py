@@ -12,9 +12,9 @@ from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.table import Table
 
 _SAMPLED, _MOST_COMPARED = 500, 100_000
-# With fewer rows or columns than this, there are no others to be like.
+# The fewest rows or columns from which a usual magnitude can be told.
 _FEWEST_ALIKE = 6
-# How many times the largest of the others is far: with a telling name, and with none.
+# The ratio to the next largest that is flagged: with a name such as "total", and with any name.
 _FAR_IF_NAMED, _FAR = 2, 10
 _TELLING_NAME = re.compile(
     r"(?:^|[ _.])(?:(?:sub)?totals?|sum|others?|rest|remainder|un(?:assigned|mapped|classified)"
@@ -76,7 +76,7 @@ def _misfits(
         )
     if not 4 <= X.shape[1] <= _MOST_COMPARED or len(X) < 4:
         return
-    # Only as many cells are looked at as a few hundred rows of a square table have.
+    # At most about _SAMPLED² cells are compared.
     sample = np.nan_to_num(
         X[: max(4, min(_SAMPLED, _SAMPLED**2 // X.shape[1]))], posinf=0, neginf=0
     )

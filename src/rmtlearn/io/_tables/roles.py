@@ -64,7 +64,7 @@ def assign_roles(grid: Grid, options: Options) -> Roles:
         features = places_without(grid, [*named, *others, *text.values()])
     else:
         features, text = features_like(grid, like, options.allow_absent)
-        # With no header, the target's number passes to a feature when the target is absent.
+        # In a headerless file without the target, its column number belongs to a feature.
         in_use = {Column(grid, grid.names[place], place) for place in features if place >= 0}
         target = None if target in in_use or target in text.values() else target
         others = _non_features(grid, {target, *ignored, *in_use, *aside.values()})

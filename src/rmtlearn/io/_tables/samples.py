@@ -140,7 +140,8 @@ def treat_missing(
         return replace(table, notes=(*table.notes, note))
     if how == "mean":
         means = column_means(like or table).astype(table.X.dtype)
-        note = f"Filled {cells}, each with its column's mean{' in the fitted file' * bool(like)}."
+        whose = "its column's mean in the fitted file" if like else "its column's mean"
+        note = f"Filled {cells}, each with {whose}."
         return replace(table, X=Fill(means)(table.X), notes=(*table.notes, note))
     if how == "drop-columns":
         note = f"Dropped {count_of(len(names), 'column')} for {cells}: {listed(names)}."

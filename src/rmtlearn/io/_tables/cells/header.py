@@ -12,7 +12,8 @@ from rmtlearn.io._tables.dates import looks_like_date
 from rmtlearn.io._tables.options import Options
 
 _ROWS_COMPARED = 200
-# The chance that a row of data would look so much like names. Between the two, we ask.
+# Thresholds on the probability that a data row looks this much like a header. Between the two,
+# the user must choose.
 _SURELY_NAMES = 1e-4
 _SURELY_DATA = 3e-3
 # The chance given to a row of data with a word among its numbers, or that counts 0, 1, 2, …
@@ -63,7 +64,7 @@ def _names_a_column(cells: list[str], kinds: Array, first_column: Array, options
     if words & {name.casefold() for name in asked if name} and not options.transpose:
         return True
     over_dates = looks_like_date(first_column[0]) and not looks_like_date(cells[0])
-    # "patient" may also be a class, and then comes again.
+    # "patient" may also be a class label, which would recur in the column.
     names_ids = is_label_name(cells[0]) and cells[0] not in first_column
     return kinds[0] == WORD and (names_ids or over_dates)
 

@@ -136,7 +136,7 @@ def _header_among(rows: Rows, gap: Array, first_data: int) -> int | None:
     fits &= rows.extents[gap] <= size + rows.has_hash[gap]
     fitting = gap[fits & (rows.n_words[gap] > rows.n_words[first_data])]
     if not len(fitting):
-        # A ticker may be called NA, and row names have no name, so the words may be no more.
+        # A header may have no more words than the data: an unnamed index, or a ticker NA.
         fitting = gap[fits & (rows.n_numbers[gap] == 0) & (rows.n_words[gap] > 0)]
         nameless = rows.n_filled[fitting] < rows.extents[fitting]
         fitting = fitting[

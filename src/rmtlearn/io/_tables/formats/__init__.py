@@ -33,7 +33,7 @@ _FORM_OPTIONS = ("sheet", "table", "header", "separator", "decimal", "encoding")
 def read_grid(path: Source, options: Options) -> tuple[Grid, Options]:
     """Read a file in the format that its first bytes show, which may add to the options."""
     grid, settled = _read(path, options, source_name(path))
-    heeded = (*grid.heeds, *["encoding"] * bool(options.labels))
+    heeded = (*grid.heeds, "encoding") if options.labels else grid.heeds
     idle = [key for key in _FORM_OPTIONS if getattr(options, key) is not None and key not in heeded]
     notes = (f"--{key} has no effect on a file in the format of {grid.file_name}." for key in idle)
     return grid.noting(*notes), settled
@@ -56,7 +56,7 @@ def _read(path: Source, options: Options, name: str) -> tuple[Grid, Options]:
         return workbook.read_workbook(data, options, name), options
     if result := _read_in_place(io.BytesIO(data), data[:_LONGEST_MARK], options, name):
         return result
-    # With no name left for the bytes or the text, each is freed once it is used.
+    # Keep no reference to the bytes or the text, so that each is freed once it is parsed.
     *contents, notes = decode(data, name, options.encoding)
     del data
     if is_matrix_market(contents[0]):

@@ -62,14 +62,14 @@ def read(stored: Any, options: Options, name: str, is_on_disk: bool) -> Grid:
         annotations = {str(column): as_text(obs[column]) for column in obs}
     id_name = next(key for key in (obs.index.name or "id", "obs_names", "") if key not in obs)
     others = [key for key in paths if paths[key] != path and options.sheet is None]
+    choice = f"{quoted(wanted)} was read; --sheet chooses another: {listed(others)}."
     return Grid(
         name,
         matrix,
         header=list(map(str, columns)),
         annotations={**annotations, id_name: np.array(list(map(str, obs.index)), object)},
         id_name=id_name,
-        notes=(f"{quoted(wanted)} was read; --sheet chooses another: {listed(others)}.",)
-        * bool(others),
+        notes=(choice,) if others else (),
         heeds=("sheet",),
     )
 

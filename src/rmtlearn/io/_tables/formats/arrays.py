@@ -103,7 +103,7 @@ def read_zarr(folder: Path, options: Options, name: str) -> Grid:
     grid = _grid_of_matrix(
         dask_array.from_array(array, array.chunks, name=False, getitem=read), name
     )
-    return replace(grid, heeds=("sheet",) * (arrays is not None))
+    return replace(grid, heeds=() if arrays is None else ("sheet",))
 
 
 def _read_block(name: str, array: Any, block: tuple[slice, ...]) -> Matrix:

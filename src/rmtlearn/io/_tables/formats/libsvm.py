@@ -44,6 +44,6 @@ def read(text: str, options: Options, name: str) -> tuple[Grid, Options]:
         X,
         header=[_FIRST, *map(str, range(1, width))][first:],
         annotations={"0": as_text(y)} | ({"qid": as_text(queries)} if len(queries) else {}),
-        notes=("The labels are column 0, for --target 0.",) * (options.target is None),
+        notes=() if options.target else ("The labels are column 0, for --target 0.",),
     )
     return grid, options

@@ -15,9 +15,9 @@ from rmtlearn.io._tables.layouts.quotes import closing_field
 from rmtlearn.io._tables.lookup import column_named, columns_named, not_columns
 from rmtlearn.io._tables.options import Options
 
-# A table with more columns, or more of numbers where no series is asked for, is not looked at.
+# Wider tables are never taken for long ones. The second limit does not apply to series.
 _MOST_COLUMNS, _MOST_NUMERIC = 20, 3
-# A few repeated lines do not make a long table something else; they are then an error.
+# The least share of distinct (date, name) pairs. The few duplicates are then an error.
 _NEARLY_ALL = 0.9
 # The share of the pairs of a date and a name that a long table has at least.
 _LEAST_FILLED = 0.2

@@ -17,7 +17,7 @@ SIGNATURE = re.compile(r'[^\n]*?([\t,;])"?(?:Peptide counts \(all\)|Potential co
 _MEASURES = ("LFQ intensity ", "Reporter intensity corrected ", "Intensity ", "iBAQ ")
 _FLAGS = ("Reverse", "Decoy", "Potential contaminant", "Contaminant", "Only identified by site")
 _IDS = ("Protein IDs", "Majority protein IDs", "Sequence", "id")
-# Only a table as MaxQuant wrote it has this column. One that was tidied may be meant either way up.
+# This column marks MaxQuant's own output, which is transposed. An edited table is left as it is.
 _UNTIDIED = "Peptide counts (all)"
 
 
@@ -48,4 +48,6 @@ def intensities(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
         notes.append(f"Left out {count_of(flagged.sum(), 'row')} marked in {listed(flags)}.")
     if (grid.numbers == 0).any():
         notes.append("Hint: MaxQuant writes 0 for what it did not measure; see --na 0.")
-    return grid.noting(*notes, *[GENES_IN_ROWS] * (not options.transpose)), options
+    if not options.transpose:
+        notes.append(GENES_IN_ROWS)
+    return grid.noting(*notes), options

@@ -59,7 +59,9 @@ def _pairs(upper: list[str], lower: list[str]) -> list[tuple[str, str]]:
     upper += [""] * (len(lower) - len(upper))
     for place in range(1, len(upper)):
         upper[place] = upper[place] or upper[place - 1]
-    for fields, tickers in [(upper, lower), (lower, upper)] * (len(upper) == len(lower)):
+    if len(upper) != len(lower):
+        return []
+    for fields, tickers in (upper, lower), (lower, upper):
         if all(map(is_field, fields[1:])) and closing_field(fields):
             return list(zip(fields, tickers, strict=True))
     return []
