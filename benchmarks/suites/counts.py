@@ -71,11 +71,11 @@ def warm_up():
         leiden(scanpy_graph(make_counts([100, 100], 2500, random_state=0)[0]))
 
 
-def with_means(table):
-    if table.rows:
-        figures = [key for key, value in table.rows[0].items() if isinstance(value, float)]
-        means = {key: np.mean([row[key] for row in table.rows]) for key in figures}
-        table.rows.append({"data": "mean", **means})
+def with_averages(table):
+    rows = list(table.rows)
+    for name, average in [("mean", np.mean), ("median", np.median)] * bool(rows):
+        figures = [key for key, value in rows[0].items() if isinstance(value, float)]
+        table.rows.append({"data": name} | {k: average([row[k] for row in rows]) for k in figures})
     return table
 
 
@@ -115,7 +115,7 @@ def accuracy(data):
         "(2019), Zheng et al. (2017) and Cao et al. (2017), cut to 4,000 genes.",
         [accuracy_row(*cells) for cells in real_cells(data)],
     )
-    return with_means(table)
+    return with_averages(table)
 
 
 def null_like(X, noise, rng):
@@ -223,7 +223,7 @@ def denoising(data):
         "the normalized, logged counts, and restores each cell's total.",
         [denoising_row(name, X, batch) for name, X, _, batch in real_cells(data)],
     )
-    return with_means(table)
+    return with_averages(table)
 
 
 def atlas(n_cells, n_genes=20_000):
@@ -281,4 +281,4 @@ def scale(data):
     return table
 
 
-TABLES = [accuracy, no_structure, markers, denoising, scale]
+TABLES = [accuracy, scale, no_structure, markers, denoising]
