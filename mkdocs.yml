@@ -33,6 +33,8 @@ plugins:
             show_source: false
 nav:
   - Which estimator: index.md
+  - Tutorials:
+      - tutorials/single_cells.md
   - Tasks:
       - inspect.md
       - clustering.md

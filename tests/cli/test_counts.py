@@ -49,6 +49,20 @@ def test_cluster_writes_an_h5ad_and_a_report(run_cli):
     assert "Marker genes" in Path("r.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("command", ["cluster", "denoise"])
+def test_a_saved_model_gives_the_same_result(run_cli, command):
+    run_cli(command, "x.csv", *OPTIONS, "--save", "m.rmt", "--out", "fitted.csv")
+    run_cli("predict", "m.rmt", "x.csv", "--out", "applied.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("applied.csv"), pd.read_csv("fitted.csv"))
+
+
+def test_cluster_says_which_column_the_clusters_follow(run_cli):
+    CELLS.assign(plate=BATCH, tissue=np.where(KINDS, "T", "B")).to_csv("x.csv")
+    assert json.loads(run_cli("cluster", "x.csv", *OPTIONS, "--json").stdout)["follows"] == [
+        "tissue"
+    ]
+
+
 def test_cluster_labels_another_file(run_cli):
     CELLS.assign(plate=BATCH + 1)[60:80].to_csv("y.csv")
     run_cli("cluster", "x.csv", *OPTIONS, "--predict", "y.csv", "--out", "o.csv")

@@ -101,6 +101,7 @@ def test_a_given_number_joins_or_splits_the_separated_groups(fitted):
     with pytest.warns(TrustWarning, match="only 3 separated groups"):
         five = fit(X, 5, batch=BATCH)
     assert five.n_clusters_ == 5
+    assert np.nanmin(five.gaps_) < 3.5 < np.nanmin(fitted.gaps_)
     assert sum(np.bincount(KINDS[five.labels_ == k]).max() for k in range(5)) > 0.98 * len(KINDS)
 
 

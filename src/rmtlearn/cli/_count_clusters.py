@@ -1,10 +1,11 @@
 """`rmtlearn cluster --counts`."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from rmtlearn.cli._counts import CountOptions
 from rmtlearn.cli._h5ad import h5ad_writers
-from rmtlearn.cli._known_labels import compared_with_labels
+from rmtlearn.cli._known_labels import compared_with_annotations, compared_with_labels
 from rmtlearn.cli._output import Output, with_feature_names
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from rmtlearn.io import Table
     from rmtlearn.report import Section
 
-_MAX_GENES_DRAWN = 24
+_MAX_GENES_DRAWN, _MAX_GAPS_DRAWN = 24, 6
 
 
 def cluster_counts(
@@ -22,6 +23,7 @@ def cluster_counts(
     options: CountOptions,
     k: int | None,
     title: str,
+    save: Callable[["CountClustering"], None],
 ) -> None:
     """Cluster the cells of `table`, and deliver the clusters of those of `wanted`."""
     from rmtlearn._core.data.blocks import gather
@@ -30,10 +32,14 @@ def cluster_counts(
 
     model = CountClustering(k or "auto", random_state=output.seed)
     labels = model.fit_predict(table.X, **options.batch_of(table))
+    save(model)
     if wanted is not table:
         labels = gather(model.predict(wanted.X, **options.batch_of(wanted)))
     named = with_feature_names(model, table)
-    summary = compared_with_labels(named.summary(), labels, wanted.target)
+    unused = {name: values for name, values in table.annotations.items() if name != options.batch}
+    summary = compared_with_annotations(named.summary(), model.labels_, unused)
+    known = (model.labels_, table.target) if wanted.target is None else (labels, wanted.target)
+    summary = compared_with_labels(summary, *known)
 
     def store(adata: Any) -> None:
         if wanted is table:
@@ -64,6 +70,15 @@ def _sections(model: "CountClustering") -> list["Section"]:
             lambda ax: plot.embedding(model.embedding_, model.labels_, ax=ax),
         )
     ]
+    if weakest := dict(list(model.gap_positions_.items())[:_MAX_GAPS_DRAWN]):
+        sections.append(
+            Section(
+                "Gaps between the closest clusters",
+                "The cells of two clusters along the line between them, the weakest gap first; "
+                "gray cells belong to other clusters. Heights are square roots of counts.",
+                lambda ax: plot.cluster_gaps(weakest, ax=ax),
+            )
+        )
     each = max(1, _MAX_GENES_DRAWN // model.n_clusters_)
     if genes := list(dict.fromkeys(gene for best in model.markers_ for gene in best[:each])):
         changes, names = model.log2_fold_changes_[:, genes], list(model.feature_names_in_[genes])

@@ -44,7 +44,7 @@ class CountOptions:
         """Read the table to fit, and the one that the result is for, with the notes of both."""
         if self.batch and not self.counts:
             raise ValueError("--batch works only with --counts.")
-        aside = {"set_aside": [self.batch]} if self.batch else {}
+        aside: dict[str, Any] = {"set_aside": [self.batch]} if self.batch else {}
         table = source.read(lazy=True, **aside)
         if not self.counts and _looks_like_counts(table.X):
             table = with_note(

@@ -18,7 +18,7 @@ from rmtlearn.decomposition._trust import doubt_about_denoising
 # 130 MB of axes. Those of a very wide table would be as large as the table, so the weaker ones
 # share one gain.
 _MAX_AXIS_CELLS = 2**24
-# With this many rows to a column, no row moves the components, and fitted rows are like new ones.
+# Beyond this many rows per column, in-sample and out-of-sample gains agree, so no hash is kept.
 _ROWS_TO_FORGET = 100
 
 
@@ -28,7 +28,7 @@ class Denoiser:
 
     Row 0 of `gains` is for new rows and row 1 for fitted ones, known by their fingerprints. Its
     last column is the gain of every direction outside `axes`. A column of weight 0 is not read, but
-    is rebuilt from its entries in `axes`. `doubt` is the caution that denoising owes, or "".
+    is rebuilt from its entries in `axes`. `doubt` is the warning that `denoise` gives, or "".
     """
 
     mean: Array

@@ -11,8 +11,8 @@ from rmtlearn.theory import marchenko_pastur
 
 # Weak signal lifts the bottom quarter of the spectrum least.
 _QUIET_SHARE = 0.25
-# The fit looks at the spectrum from this far off the real line, which hides single eigenvalues,
-# and leaves out the top tenth, where the signal follows no law.
+# The Stieltjes transform is matched at these quantiles of the spectrum, times 1 + i·tilt. The
+# imaginary part smooths over single eigenvalues; the top tenth follows no power law.
 _PROBE_TILT, _PROBE_QUANTILES = 0.5, np.linspace(0.05, 0.9, 20)
 # A signal of finite variance decays at least as 1/rank; a slower one could pass for a floor.
 _DECAY_RANGE = (1.0, 4.0)
@@ -36,7 +36,7 @@ class NoiseFloor:
 
     @property
     def clarity(self) -> float:
-        """1 if the spectrum ends in a flat floor of noise, and 0 if it never stops falling."""
+        """Lower / upper: 1 if the spectrum ends in a flat floor, and 0 if it keeps decaying."""
         return self.lower / self.upper
 
     @property

@@ -21,15 +21,15 @@ from rmtlearn.theory import marchenko_pastur
 
 # Keeps the weight of a row that equals the mean, or stands wholly apart, finite.
 _LEVERAGE_MARGIN = 1e-12
-# Equalizing always flattens a spectrum somewhat, and mistakes detail for noise where it does. The
-# plain table is preferred while its floor is at least this share as clear.
+# Scaling rows and columns always flattens the spectrum, and so counts some signal as noise. The
+# unscaled table is kept if its `NoiseFloor.clarity` is at least this share of the scaled one's.
 _PLAIN_PREFERENCE = 0.5
-# A floor fitted to fewer than about fifty eigenvalues is erratic.
+# The noise floor is fitted on half of the rows, and is erratic with under about fifty eigenvalues.
 _MIN_ROWS_TO_HALVE = 100
-# With fewer rows to a column, sampling error hides what refining the scales would correct.
+# Rows per column from which factor analysis improves on the leverage-based scales.
 _TALL = 2
 _REFINING_STEPS = 8
-# Factor analysis needs this many columns to a component, or scales and components trade places.
+# With fewer columns per factor, loadings and noise variances are not identifiable.
 _COLUMNS_PER_FACTOR = 3
 
 
@@ -128,7 +128,7 @@ def equalize(standard: ScaledTable) -> ScaledTable:
 def _refined(fit: NoiseFit, significance: float) -> NoiseFit:
     """Try for white noise by factor analysis: scale each column by what the components leave.
 
-    Leverages mistake a little of a strong signal for noise, and a tall table shows that up.
+    Leverage-based scales are slightly biased by a strong signal, which matters when n ≫ p.
     """
     table, test, most = fit.table, fit.test, fit.table.p // _COLUMNS_PER_FACTOR
     if test.is_white or not test.rank or table.n < _TALL * table.p:

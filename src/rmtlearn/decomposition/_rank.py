@@ -14,11 +14,11 @@ from rmtlearn._core.linalg.scaled_table import ScaledTable
 from rmtlearn._core.typing import Array
 from rmtlearn.theory import generalized_marchenko_pastur
 
-# White noise spreads its eigenvalues this many standard errors too widely once in 700 times.
+# The critical value, in standard errors, of John's sphericity test on the noise: level 1/700.
 _MAX_MISFIT = 3.0
 # Up to this number or share of spikes, formulas for a fixed rank are as good as general ones.
 _FEW_SPIKES, _FEW_SHARE = 3, 1 / 8
-# A smooth decay leaves no gap of this share of the width of all that lies below it.
+# An eigengap is clear if it exceeds this share of the range of the eigenvalues below it.
 _CLEAR_GAP = 1 / 3
 
 

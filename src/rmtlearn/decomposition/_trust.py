@@ -55,7 +55,7 @@ def _late_gap(values: Array) -> int:
 
 
 def doubt_about_denoising(fit: NoiseFit) -> str:
-    """The caution that `denoise` owes, or "" if the level of the noise is clear.
+    """The warning that `denoise` should give, or "" if the level of the noise is clear.
 
     It is never clear with both scales and weak structure: a column's own detail then looks exactly
     like more noise.

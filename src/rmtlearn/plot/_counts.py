@@ -40,7 +40,7 @@ def marker_genes(
     """
     ax = current_axes(ax)
     changes = np.asarray(log2_fold_changes, dtype=float).T
-    limit = np.abs(changes).max() or 1
+    limit = max(changes.max(), 1)  # a gene that is absent would otherwise wash the markers out
     image = ax.imshow(changes, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="log2 fold change against the other cells")
     ax.scatter(*np.nonzero(is_marker), s=14, c="white", edgecolors="black", linewidths=0.6)

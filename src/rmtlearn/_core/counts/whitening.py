@@ -17,9 +17,9 @@ import numpy as np
 from rmtlearn._core.counts.matrix import Counts, batch_sums, by_batch, with_values
 from rmtlearn._core.typing import Array, Matrix
 
-# The variance of a gene seen in fewer cells than this, or than a third of them, is a guess.
+# Genes seen in fewer cells than this, or than a third of them, are too rare to estimate a variance.
 _FEWEST_CELLS = 10
-# Scales that are this far off move the edge of the noise by less than its own scatter.
+# The relative tolerance on the genes' weights; an error of that size barely moves the noise edge.
 _SETTLED, _MOST_SWEEPS = 0.05, 8
 _ROUNDING = 1e-10
 # A gene's factor in a batch is drawn toward 1 by this many counts. A cap keeps the few counts of a

@@ -1,5 +1,6 @@
 """`rmtlearn cluster`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -52,7 +53,8 @@ def cluster(
     table, wanted = options.read(source, predict)
     title = f"Clusters in {source.file.name}"
     if options.counts:
-        return cluster_counts(table, wanted, output, options, k, title)
+        save = partial(saving.write, source=source, table=table, batch=options.batch)
+        return cluster_counts(table, wanted, output, options, k, title, save)
     model = AdaptiveSpectralClustering(k or "auto", random_state=output.seed)
     model.set_params(max_clusters=max_clusters or model.max_clusters).fit(table.X)
     saving.write(model, source, table)

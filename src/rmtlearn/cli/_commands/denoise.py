@@ -14,6 +14,7 @@ from rmtlearn.cli._commands.inspect import (
 from rmtlearn.cli._counts import CountOptions, with_note
 from rmtlearn.cli._h5ad import h5ad_writers
 from rmtlearn.cli._output import Output, with_feature_names
+from rmtlearn.cli._saving import Save
 from rmtlearn.cli._table_file import Predict, TableFile
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ def denoise(
     source: TableFile,
     output: Output,
     options: CountOptions,
+    saving: Save,
     k: Annotated[
         int | None,
         Option("-k", min=1, help="Use only this many components; by default, all that help."),
@@ -43,6 +45,7 @@ def denoise(
         raise ValueError(
             "--noise-variance is of no use with --counts, whose noise has no one size."
         )
+    saving.check(output, *source.paths, predict)
     table, wanted = read_without_labels(source, output, options, predict)
     if predict and not output.out:
         wanted = with_note(wanted, "--predict has no effect without --out.")
@@ -56,6 +59,7 @@ def denoise(
             denoised = model.denoise(wanted.X, **options.batch_of(wanted))
         elif not options.counts:
             model.denoise(table.X[:1])  # one row is enough to hear any caution about denoising
+    saving.write(model, source, table, batch=options.batch)
     summary = replace(with_feature_names(model, table).summary(), cautions=cautions)
 
     def store(adata: Any) -> None:

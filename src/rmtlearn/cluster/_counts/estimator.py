@@ -22,13 +22,20 @@ from rmtlearn._core.reporting.summary import Summary, count_of
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn.cluster._checks import check_enough_rows
 from rmtlearn.cluster._counts.assign import CountAssigner, Discriminant, SoftUnitRows
-from rmtlearn.cluster._counts.groups import coarser, cut_into_pieces, finer, separated_groups
+from rmtlearn.cluster._counts.groups import (
+    coarser,
+    cut_into_pieces,
+    finer,
+    nearest_gaps,
+    separated_groups,
+)
 from rmtlearn.cluster._counts.markers import Markers, find_markers
 from rmtlearn.cluster._counts.wording import (
     describe_clusters,
     describe_markers,
     list_clusters,
 )
+from rmtlearn.cluster._gaps import Gap
 
 # Two groups of half this many cells are about the smallest that can show a gap.
 _FEWEST_TESTABLE = 24
@@ -65,6 +72,11 @@ class CountClustering(ClusterMixin, BaseEstimator):
         The number of clusters. 1 means that none were found.
     n_separated_ : int
         The number of groups that have a gap between every two.
+    gaps_ : array of shape (n_clusters_, n_clusters_)
+        The dip in density between each cluster and its nearest, in standard errors; NaN elsewhere.
+    gap_positions_ : dict
+        For those pairs, the weakest first, the cells' positions on the line across the gap, as
+        `plot.cluster_gaps` draws them.
     n_components_ : int
         The number of components above the noise, up to 100.
     p_value_ : float
@@ -143,6 +155,7 @@ class CountClustering(ClusterMixin, BaseEstimator):
         points = place(fit.scores)
         rule = self._label(points, self._cluster(points[deep], rng))
         self._predictor = CountAssigner(fit.projection, place, rule)
+        self._keep_gaps(nearest_gaps(points[deep], self.labels_[deep]))
         progress("Testing for marker genes")
         self._keep_markers(find_markers(fit, self.labels_, deep, place.width, rng))
         self._voice_doubts(fit, int(np.sum(~deep)))
@@ -211,6 +224,12 @@ class CountClustering(ClusterMixin, BaseEstimator):
         renamed = np.zeros(rule.labels.max() + 1, int)
         renamed[found] = self.labels_
         return replace(rule, labels=renamed[rule.labels])
+
+    def _keep_gaps(self, gaps: dict[tuple[int, int], Gap]) -> None:
+        self.gap_positions_ = {pair: gap.by_side() for pair, gap in gaps.items()}
+        self.gaps_ = np.full((self.n_clusters_, self.n_clusters_), np.nan)
+        for pair, gap in gaps.items():
+            self.gaps_[pair] = self.gaps_[pair[::-1]] = gap.strength()
 
     def _keep_markers(self, markers: Markers) -> None:
         self.p_values_, self.q_values_ = markers.p_values, markers.q_values

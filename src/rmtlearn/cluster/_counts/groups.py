@@ -36,6 +36,17 @@ def separated_groups(points: Array, pieces: Array, significance: float) -> Array
     return _joined(points, pieces, 1, has_no_gap)
 
 
+def nearest_gaps(points: Array, labels: Array) -> dict[tuple[int, int], Gap]:
+    """The gap between each cluster and the one with the nearest mean, the weakest first."""
+    members = {int(label): np.flatnonzero(labels == label) for label in np.unique(labels)}
+    distances = squared_distances(np.array([points[rows].mean(0) for rows in members.values()]))
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.array(list(members))[distances.argmin(axis=1)].tolist()
+    pairs = {(min(pair), max(pair)) for pair in zip(members, nearest, strict=True)}
+    gaps = {(a, b): Gap.between(points, members[a], members[b]) for a, b in sorted(pairs) if a != b}
+    return dict(sorted(gaps.items(), key=lambda item: item[1].strength()))
+
+
 def coarser(points: Array, groups: Array, count: int) -> Array:
     """Join groups down to `count`.
 

@@ -18,7 +18,7 @@ def describe_clusters(
     elif n_separated == 1:
         found = f"The cells vary along {components} ({test}), but with no gap between them."
     else:
-        found = f"The cells form {n_separated} separated groups in {components} ({test})."
+        found = f"The cells vary along {components} ({test}), in {n_separated} separated groups."
     if len(sizes) == 1:
         return [f"One cluster. {found}"]
     verdict = f"{len(sizes)} clusters, of {sizes.min():,} to {sizes.max():,} cells. {found}"
