@@ -5,6 +5,7 @@ import pytest
 from sklearn.base import is_classifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from rmtlearn.ensemble import AutoClassifier, AutoRegressor
 from rmtlearn.linear_model import LinearClassifier, RobustRidge
 from rmtlearn.neural_network import RandomFeatureClassifier, RandomFeatureRegressor
 from rmtlearn.semi_supervised import SemiSupervisedClassifier
@@ -12,12 +13,14 @@ from rmtlearn.svm import LSSVMClassifier, LSSVMRegressor
 
 _LAYER = {"activation": "relu", "scale": 1.0, "power": 0.5}
 CLASSIFIERS = [
+    AutoClassifier(random_state=0),
     LSSVMClassifier(random_state=0),
     LinearClassifier(random_state=0),
     RandomFeatureClassifier(150, **_LAYER, random_state=0),
     SemiSupervisedClassifier(random_state=0),
 ]
 REGRESSORS = [
+    AutoRegressor(random_state=0),
     LSSVMRegressor(random_state=0),
     RobustRidge(random_state=0),
     RandomFeatureRegressor(150, **_LAYER, random_state=0),

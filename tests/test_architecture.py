@@ -1,7 +1,10 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import grimp
+import networkx
 from importlinter.cli import lint_imports
 
 ROOT = Path(__file__).parent.parent
@@ -31,3 +34,26 @@ def test_help_loads_no_numerical_library():
     )
     assert "typer" in loaded
     assert not loaded & {"numpy", "scipy", "sklearn", "pandas", "matplotlib", "numba"}
+
+
+def test_only_the_outermost_private_name_has_an_underscore():
+    paths = (path.relative_to(ROOT / "src") for path in ROOT.glob("src/**/*.py"))
+    private = {path: re.findall(r"/_(?!_)", path.as_posix()) for path in paths}
+    assert [path for path, marks in private.items() if len(marks) > 1] == []
+
+
+def test_no_module_is_in_an_import_circle():
+    graph = grimp.build_graph("rmtlearn", cache_dir=None)
+    edges = [
+        (m, other) for m in graph.modules for other in graph.find_modules_directly_imported_by(m)
+    ]
+    circles = networkx.strongly_connected_components(networkx.DiGraph(edges))
+    assert [circle for circle in circles if len(circle) > 1] == []
+
+
+def test_what_is_built_on_estimators_uses_their_public_names():
+    graph = grimp.build_graph("rmtlearn", cache_dir=None)
+    for package in ("diagnostics", "ensemble", "feature_selection"):
+        inside = graph.find_descendants(f"rmtlearn.{package}")
+        used = set().union(*map(graph.find_modules_directly_imported_by, inside)) - inside
+        assert [name for name in used if "._" in name and "._core" not in name] == []

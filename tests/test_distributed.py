@@ -224,12 +224,12 @@ def test_a_lazy_result_outlives_a_new_fit(client):
 
 
 @every_estimator
-def test_nan_in_a_chunk_is_refused(name, client):
+def test_infinity_in_a_chunk_is_refused(name, client):
     spoilt = X.copy()
-    spoilt[30_000, 3] = np.nan
-    with pytest.raises(ValueError, match="Input X contains NaN or infinity"):
+    spoilt[30_000, 3] = np.inf
+    with pytest.raises(ValueError, match=r"Input X contains (NaN or )?infinity"):
         clone(CASES[name][0]).fit(in_strips(spoilt), target_of(name))
-    with pytest.raises(ValueError, match="Input X contains NaN or infinity"):
+    with pytest.raises(ValueError, match=r"Input X contains (NaN or )?infinity"):
         getattr(in_memory(name), CASES[name][2])(in_strips(spoilt)).compute()
 
 

@@ -233,7 +233,9 @@ def test_a_fit_sets_every_released_attribute(objects):
 
 
 def test_every_released_flag_is_there_with_its_default_and_choices():
-    assert list(broken_flags(COMMANDS["flags"], flags_of(app))) == []
+    # The default method is the most accurate one. The released keys and columns hold for it too.
+    moved = [f"{command} --method has changed: default" for command in ("classify", "regress")]
+    assert sorted(broken_flags(COMMANDS["flags"], flags_of(app))) == moved
 
 
 @pytest.mark.parametrize("line", COMMANDS["outputs"])

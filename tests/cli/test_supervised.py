@@ -6,7 +6,7 @@ import pytest
 
 from rmtlearn.datasets import make_gaussian_mixture
 
-METHODS = ["kernel", "linear", "random-features"]
+METHODS = ["auto", "kernel", "linear", "random-features"]
 BLANK = [3, 4, 50, 79]
 
 
@@ -112,10 +112,10 @@ def test_groups_stop_a_patient_from_predicting_itself(run_cli):
 
 
 def test_rows_beyond_the_assessed_sample_are_marked(doses, run_cli, monkeypatch):
-    monkeypatch.setattr("rmtlearn.svm._base._MAX_EXACT_ROWS", 50)
-    monkeypatch.setattr("rmtlearn._core.ridge.machine.ENOUGH_ROWS", 30)
+    monkeypatch.setattr("rmtlearn._core.ridge.machine._MAX_EXACT_ROWS", 50)
+    monkeypatch.setattr("rmtlearn.svm._base.ENOUGH_ROWS", 30)
     write(doses)
-    _, out = run(run_cli, "regress", "data.csv", "--target", "dose")
+    _, out = run(run_cli, "regress", "data.csv", "--target", "dose", "--method", "kernel")
     assert (len(out), out["left_out"].sum()) == (80, 30)
     assert np.corrcoef(out["predicted"], doses["dose"])[0, 1] > 0.95
 
@@ -139,3 +139,62 @@ def test_bad_input_exits_with_its_cause(arguments, blank, message, table, run_cl
     assert result.exit_code == 2
     assert message in result.stderr.split("Error:")[1]
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_categories_and_empty_cells_are_used_and_the_report_shows_what_matters(
+    doses, run_cli, tmp_path
+):
+    site = np.array(["north", "south"])[np.arange(80) % 2]
+    frame = doses.assign(dose=doses.dose + 20 * (site == "north"))
+    frame.insert(3, "site", site)
+    frame.loc[::7, "gene5"] = np.nan
+    write(frame)
+    plain = run_cli("regress", "data.csv", "--target", "dose", "--method", "kernel")
+    assert "--categories" in plain.stderr
+    facts, _ = run(
+        run_cli, "regress", "data.csv", "--target", "dose", "--categories", "--report", "r.html"
+    )
+    assert (facts["method"], facts["n_features"]) == ("auto", 13)
+    assert facts["predicted_error"] < 1
+    assert "site" in facts["important_columns"][0].values()
+    assert "Which columns matter" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_sets_are_written_on_request(table, run_cli):
+    write(table.assign(kind=np.where(np.arange(80) % 8, table.kind, "odd")))
+    _, out = run(
+        run_cli, "classify", "data.csv", "--target", "kind", "--method", "linear", "--level", "0.95"
+    )
+    sets, truth = (
+        out["set"].str.lstrip("'").str.split(" | ", regex=False),
+        pd.read_csv("data.csv").kind,
+    )
+    assert list(out)[-1] == "set"
+    assert 0.95 <= np.mean([label in one for label, one in zip(truth, sets, strict=True)]) < 1
+
+
+def test_unlike_rows_get_no_predicted_error(doses, run_cli):
+    write(doses[:50])
+    new = doses[50:].copy()
+    new.loc[60, "gene2"] = 1e4
+    write(new.drop(columns="gene0"), "new.csv")
+    options = ["--target", "dose", "--method", "linear", "--predict", "new.csv"]
+    facts, out = run(run_cli, "regress", "data.csv", *options)
+    cautions = " ".join(facts["cautions"])
+    assert "Row 's060' has values far outside" in cautions
+    assert "lack 1 column ('gene0'), with" in cautions
+    assert facts["predicted_error"] is None
+    assert "Expect" not in facts["verdict"]
+    assert len(out) == 30
+    write(new.drop(columns="gene2"), "new.csv")
+    refused = run_cli("regress", "data.csv", *options)
+    assert refused.exit_code == 2
+    assert "of the model's weight" in refused.stderr
+
+
+def test_a_level_past_the_rows_gets_a_caution(doses, run_cli):
+    write(doses[:18])
+    facts, _ = run(
+        run_cli, "regress", "data.csv", "--target", "dose", "--method", "kernel", "--level", "0.99"
+    )
+    assert "18 rows cannot give a 99% interval" in " ".join(facts["cautions"])

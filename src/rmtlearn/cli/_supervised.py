@@ -66,13 +66,13 @@ class Task:
         self, output: Output, model: Any, *, method: str, level: float | None, title: str
     ) -> None:
         """Answer the wanted rows, and write the results."""
-        answers = self._answers(model, level)
+        answers, named = self._answers(model, level), with_feature_names(model, self.table)
         output.deliver(
-            self._summary(model, answers, method),
+            self._summary(named, answers, method),
             title=title,
             notes=self.table.notes + (() if self.wanted is self.table else self.wanted.notes),
             columns=lambda: self._columns(model, answers),
-            sections=lambda: [] if answers.are_doubted else supervised_sections(model, level),
+            sections=lambda: [] if answers.are_doubted else supervised_sections(named, level),
         )
 
     def _answers(self, model: Any, level: float | None) -> Answers:
@@ -96,7 +96,7 @@ class Task:
         from rmtlearn._core.reporting.summary import count_of
 
         ids = self.fitted_ids(model)
-        summary = with_row_ids(with_feature_names(model, self.table).summary(), ids)
+        summary = with_row_ids(model.summary(), ids)
         count = len(self.rows) if self.has_new_rows else 0
         if not count:
             text = "Every row has a target, so --out gives each its prediction while left out."
@@ -148,6 +148,20 @@ def supervised_sections(
                 lambda ax: plot.residuals(model, level=level or 0.9, ax=ax),
             )
         )
+    if hasattr(model, "member_weights_"):
+        sections += [
+            Section(
+                "Which columns matter",
+                "How much worse left-out rows are predicted when a column is shuffled. Columns "
+                "that say the same thing share their importance.",
+                lambda ax: plot.feature_importances(model, ax=ax),
+            ),
+            Section(
+                "What the blend is made of",
+                "Each member's weight, chosen by how well it predicts left-out rows.",
+                lambda ax: plot.member_weights(model, ax=ax),
+            ),
+        ]
     if hasattr(model, "path_"):
         sections.append(
             Section(

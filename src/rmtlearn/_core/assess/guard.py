@@ -19,8 +19,8 @@ UNLIKE = "The new rows are unlike the fitted ones."
 # The names of all columns, which are built only if one must be told.
 _Names = Callable[[], Array]
 
-# A batch is examined in this many rows drawn at random, and as many that look extreme.
-_EXAMINED_ROWS = 32
+# A batch is examined in this many rows drawn at random, and at most as many that look extreme.
+_EXAMINED_ROWS, _USUAL_SHARE = 32, 0.95
 # Sparse rows are watched in their fullest columns.
 _MAX_SPARSE_COLUMNS = 2000
 # The chance that a batch like the fitted rows has any column called out of range.
@@ -46,7 +46,7 @@ class Envelope:
 
     `unit` is a column's range, stretched if it has a long tail, and `far` is the number of units
     outside it from which a cell is wild. A product with `probe` is a random projection of a row in
-    the same units, which ranks rows by how extreme they are.
+    the same units, by which a usual row lies within 1 of the mean.
     """
 
     columns: Array
@@ -75,7 +75,7 @@ class Envelope:
             0, 1
         )
         low, high = lows.min(axis=0), highs.max(axis=0)
-        some = np.sort(rows[:_EXAMINED_ROWS].T)
+        some = np.sort(np.ascontiguousarray(rows[:_EXAMINED_ROWS].T))
         quartiles = some[:, -1 - some.shape[1] // 4] - some[:, some.shape[1] // 4]
         varies, ranges = high > low, np.where(high > low, high - low, 1)
         # How far a quarter of the rows lie outside the others shows what is usual.
@@ -84,13 +84,14 @@ class Envelope:
         least_range = np.maximum(
             _SHARE_OF_QUARTILES * quartiles, _SHARE_OF_RANGE * (highs - lows).min(axis=0)
         )
-        mean = rows.mean(axis=0)
-        scaled = (rows - mean) / ranges  # squares of these cannot overflow
-        spread = ranges * np.sqrt(np.einsum("ij,ij->j", scaled, scaled) / len(rows))
-        probe = np.zeros(width)
+        mean, probe = rows.mean(axis=0), np.zeros(width)
         probe[columns] = varies * rng.choice([-1, 1], len(columns)) / unit
+        rows -= mean  # they are a copy
+        usual_probe = np.quantile(np.abs(rows @ probe[columns]), _USUAL_SHARE)
+        rows /= ranges  # so that their squares cannot overflow
+        spread = ranges * np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
         kept = np.array([mean, spread, low, high, least_range, unit])[:, varies]
-        return cls(columns[varies], len(rows), float(far), probe, *kept)
+        return cls(columns[varies], len(rows), float(far), probe / (usual_probe or 1), *kept)
 
     def findings(self, X: Matrix, names: _Names, given: Matrix) -> list[str]:
         """What sets the rows of X apart, in words. `given` is X as the user had it."""
@@ -98,15 +99,16 @@ class Envelope:
         if not len(self.columns):
             return []
         drawn = extreme = np.arange(n)
-        if n > 2 * _EXAMINED_ROWS:
+        if n > _EXAMINED_ROWS:
             drawn = np.random.default_rng(0).choice(n, _EXAMINED_ROWS, replace=False)
-            extreme = np.argpartition(-self._oddness(X), _EXAMINED_ROWS)[:_EXAMINED_ROWS]
         rows = self._watched(X, drawn)
         low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
         if whole := self._of_batch(rows, low, high, names):
             return whole
         if extreme is not drawn:
-            rows = self._watched(X, extreme)
+            oddness = self._oddness(X)
+            extreme = np.argpartition(-oddness, _EXAMINED_ROWS)[:_EXAMINED_ROWS]
+            rows = self._watched(X, extreme := extreme[oddness[extreme] >= min(oddness.max(), 1)])
             low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
         if not np.any(np.maximum(self.low - low, high - self.high) > self.unit):
             return []

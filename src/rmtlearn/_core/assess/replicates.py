@@ -21,6 +21,8 @@ _SCREENED_ROWS, _NEIGHBORS = 32, 40
 # exponential, with one mean for all k. A step of this many means is a gap. Past the fourth
 # neighbor it must be as wide as there, or the edge of the data would pass for one.
 _GAP, _MAX_GAP_RANK = 8, 4
+# A far smaller step shows noisy replicates if most rows have it at the same neighbor.
+_COMMON_GAP = 1.8
 # Fewer rows in bunches cannot move the error by more than its noise.
 _MIN_SHARE = 0.15
 # A larger bunch is a kind of row, which new rows will be of too.
@@ -80,12 +82,19 @@ def _mates(pool: FitData, queries: Array, standardize: Rescale) -> tuple[Array, 
     neighbors, distances = found[0], np.maximum(found[1], floor)
     # A row's nearest is itself, or a copy that can stand for it.
     steps, ranks = np.diff(np.log(distances[:, 1:]), axis=1), np.arange(1, distances.shape[1] - 1)
-    usual = np.sort(steps * ranks, axis=1)[:, :-1].mean()
+    usual = np.quantile(steps * ranks, 0.75) / np.log(4)  # their mean, if gaps are left aside
     gaps = steps * np.minimum(ranks, _MAX_GAP_RANK)
-    counts = np.where(gaps.max(axis=1) > _GAP * usual, gaps.argmax(axis=1) + 2, 0)
+    profile = np.median(steps * ranks, axis=0)
+    common = profile.argmax() + 2 if profile.max() > _COMMON_GAP * usual else 0
+    has_gap = gaps.max(axis=1) > _GAP * usual
+    counts = np.where(has_gap, gaps.argmax(axis=1) + 2, common)
     owners = np.arange(len(pool)) if pool.groups is None else pool.groups
     is_mate = np.arange(neighbors.shape[1]) < counts[:, None]
     is_mate &= owners[neighbors] != owners[queries, None]
+    # Where rows are close only by rank, they must choose each other, or chains would join all.
+    chosen = queries[:, None] * len(pool) + neighbors
+    is_mutual = np.isin(neighbors * len(pool) + queries[:, None], chosen[is_mate])
+    is_mate &= has_gap[:, None] | is_mutual | ~np.isin(neighbors, queries)
     are_copies = bool(np.all(distances[is_mate] <= floor))
     return queries[np.nonzero(is_mate)[0]], neighbors[is_mate], are_copies
 

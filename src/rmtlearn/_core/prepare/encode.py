@@ -32,7 +32,10 @@ class Encode:
     def of(cls, sample: Matrix, categories: tuple[Category, ...] = ()) -> "Encode":
         """A column with gaps is filled with its median; one that had none, with its mean."""
         values = np.asarray(sample.mean(axis=0, dtype=float)).ravel()
-        incomplete = np.flatnonzero(~np.isfinite(values)) if has_gaps(sample) else np.empty(0, int)
+        numeric = np.delete(np.arange(len(values)), [one.column for one in categories])
+        if np.isfinite(values).all() or not has_gaps(sample):
+            return cls(Fill(values), numeric, categories, np.empty(0, int))
+        incomplete = np.flatnonzero(~np.isfinite(values))
         cells = dense(sample[:, incomplete])
         gaps = np.isnan(cells)
         if gaps.sum() == np.prod(sample.shape):
@@ -43,7 +46,6 @@ class Encode:
         told = told[np.sort(np.unique(gaps[:, told], axis=1, return_index=True)[1])]
         if len(told) * _ROWS_PER_GAP_INDICATOR > len(gaps):
             told = told[:0]
-        numeric = np.delete(np.arange(len(values)), [one.column for one in categories])
         return cls(Fill(values), numeric, categories, incomplete[told])
 
     def __call__(self, block: Matrix) -> Matrix:

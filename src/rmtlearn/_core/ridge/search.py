@@ -1,11 +1,12 @@
 """Choose a view, a width and a ridge by exact leave-one-out on a sample of the rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from operator import attrgetter
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy import special
 
 from rmtlearn._core.assess.permutation import is_overwhelming, permutation_p_value
 from rmtlearn._core.assess.supervised import TuningPath
@@ -24,6 +25,9 @@ _MIN_ROWS_PER_OUTPUT = 8
 _OCTAVE_STEPS, _MAX_OCTAVE, _MIN_GAIN = (1, -2), 6, 5e-3
 # In few dimensions, a kernel of the median width is too wide to see a wavy target at all.
 _NARROW_OCTAVE, _NARROWED_VIEWS = 4, ("rbf", "scaled")
+# The few rows of a small class can favor any view by luck, so those that are blind to a difference
+# of means start with these log odds against them.
+_BLIND_VIEWS, _BLIND_ODDS = ("even", "energy"), 3
 
 
 @dataclass(frozen=True)
@@ -109,8 +113,8 @@ class _Trial:
         firsts = [self._first(name) for name in self.views if name not in limits]
         if self.gamma is not None or self.views[firsts[0].name].kind == "linear":
             return Search(firsts, [], self.data)
-        narrow = []
-        if not is_overwhelming(1 - min(c.unexplained for c in firsts), self.data.n_independent):
+        narrow, explained = [], 1 - min(c.unexplained for c in firsts)
+        if not is_overwhelming(explained, self.data.n_independent):
             narrow = [
                 self._evaluate(c.name, c.gamma * 2**_NARROW_OCTAVE, _NARROW_OCTAVE)
                 for c in firsts
@@ -119,7 +123,9 @@ class _Trial:
         best = min(firsts + narrow, key=attrgetter("loss"))
         origins = {c.name: c for c in [*(firsts if len(self.data) <= FEW_ROWS else []), best]}
         walked = [step for origin in origins.values() for step in self._walk(origin)]
-        return Search(firsts + narrow, walked + self._linear(firsts, walked + narrow), self.data)
+        if narrow or min(firsts + walked, key=attrgetter("loss")).octave < 0:
+            walked += self._linear(firsts)
+        return Search(firsts + narrow, walked, self.data)
 
     def _first(self, name: str) -> Candidate:
         progress(f"Trying the {name} kernel on {len(self.data):,} rows")
@@ -146,10 +152,10 @@ class _Trial:
                 break
         return tried
 
-    def _linear(self, firsts: list[Candidate], others: list[Candidate]) -> list[Candidate]:
-        """If a wide kernel leads, try the linear one, to which a walk would creep too slowly."""
+    def _linear(self, firsts: list[Candidate]) -> list[Candidate]:
+        """The limit of wide kernels, which can see a faint signal that a walk would not reach."""
         wide = [c for c in firsts if LINEAR_LIMITS.get(c.name) in self.views]
-        if not wide or min(firsts + others, key=attrgetter("loss")).octave >= 0:
+        if not wide:
             return []
         better = min(wide, key=attrgetter("loss"))
         name = LINEAR_LIMITS[better.name]
@@ -163,4 +169,7 @@ class _Trial:
             return exponents / 2 if self.views[name].kind == "linear" else np.expm1(exponents)
 
         scan = Scan.of(kernel, self.data, self.alpha, by_entropy=self.by_entropy)
+        if self.by_entropy and name in _BLIND_VIEWS:
+            entropy = len(self.data) * special.entr(self.data.targets.mean(axis=0)).sum()
+            scan = replace(scan, losses=scan.losses + _BLIND_ODDS / entropy)
         return Candidate(**vars(scan), name=name, octave=octave, gamma=gamma)

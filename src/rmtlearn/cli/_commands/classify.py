@@ -14,10 +14,11 @@ from rmtlearn.cli._table_file import Categories, Groups, Predict, TableFile
 _MAX_THIN_CLASSES = 20
 
 
-Method = Literal["kernel", "linear", "semi-supervised", "random-features"]
+Method = Literal["auto", "kernel", "linear", "semi-supervised", "random-features"]
 
 # By name, so that only the one chosen is imported.
 _ESTIMATORS = {
+    "auto": "rmtlearn.ensemble:AutoClassifier",
     "kernel": "rmtlearn.svm:LSSVMClassifier",
     "linear": "rmtlearn.linear_model:LinearClassifier",
     "semi-supervised": "rmtlearn.semi_supervised:SemiSupervisedClassifier",
@@ -32,11 +33,12 @@ def classify(
     method: Annotated[
         Method,
         Option(
-            help="kernel is usually the most accurate; linear names the columns that matter; "
+            help="auto blends many models, and is usually the most accurate; kernel is quicker; "
+            "linear names the columns that matter; "
             "semi-supervised also learns from the rows with no label; random-features suits very "
             "many rows."
         ),
-    ] = "kernel",
+    ] = "auto",
     predict: Predict = None,
     groups: Groups = None,
     balanced: Annotated[

@@ -10,9 +10,10 @@ from rmtlearn.cli._saving import Save
 from rmtlearn.cli._supervised import Task
 from rmtlearn.cli._table_file import Categories, Groups, Predict, TableFile
 
-Method = Literal["kernel", "linear", "random-features"]
+Method = Literal["auto", "kernel", "linear", "random-features"]
 
 _ESTIMATORS = {
+    "auto": "rmtlearn.ensemble:AutoRegressor",
     "kernel": "rmtlearn.svm:LSSVMRegressor",
     "linear": "rmtlearn.linear_model:RobustRidge",
     "random-features": "rmtlearn.neural_network:RandomFeatureRegressor",
@@ -26,10 +27,11 @@ def regress(
     method: Annotated[
         Method,
         Option(
-            help="kernel is usually the most accurate; linear resists wrong targets and names the "
+            help="auto blends many models, and is usually the most accurate; kernel is quicker; "
+            "linear resists wrong targets and names the "
             "columns that matter; random-features suits very many rows."
         ),
-    ] = "kernel",
+    ] = "auto",
     predict: Predict = None,
     groups: Groups = None,
     level: Annotated[float, Option(help="The coverage of each prediction's interval.")] = 0.9,

@@ -86,6 +86,10 @@ class Network(SupervisedModel):
         theory.random_features.LearningCurve
         """
         check_is_fitted(self)
+        if not hasattr(self, "_sample"):
+            raise ValueError(
+                "A learning curve needs training rows, which a model file does not hold."
+            )
         if widths is None:  # kept, since the summary and the plot both ask for it
             if alpha not in self._curves:
                 widths = np.unique(np.ceil(self.coef_.shape[1] * WIDTH_FACTORS))
