@@ -45,6 +45,7 @@ nav:
       - outliers.md
       - auto.md
       - classification.md
+      - supervised.md
       - linear.md
       - features.md
       - semi_supervised.md

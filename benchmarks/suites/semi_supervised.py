@@ -3,11 +3,13 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestCentroid
 from sklearn.semi_supervised import LabelSpreading
 
-from benchmarks.harness import Table, compare, geometric_mean, measure
+from benchmarks.harness import Table, measure
+from benchmarks.kernel_peers import roots
 from benchmarks.suites.linear import GENES, column_means
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.linear_model import LinearClassifier
@@ -68,58 +70,60 @@ def tasks(data):
         yield from ((name, X, truth, counts) for counts in LABEL_COUNTS.get(name, [5]))
         if name in ("mnist", "news_basehock"):
             yield f"{name}, skewed", *skewed(X, truth), 5
-    means = np.outer([-1.7, 1.7], np.eye(500)[0])
-    yield "Gaussian 1000 × 500", *make_gaussian_mixture([500, 500], means, random_state=0), 5
+
+
+def peers(X, y):
+    """Few labels cannot choose a preparation, so the peers are given both of the usual ones."""
+    rooted = roots(X)
+    return {
+        "logistic": logistic(X, y),
+        "logistic on roots": logistic(rooted, y),
+        "LabelSpreading on roots": spreading(rooted, y).transduction_,
+    }
+
+
+def spreading(X, y):
+    return LabelSpreading(kernel="knn", alpha=0.99, max_iter=100).fit(X, y)
+
+
+def compared(X, truth, counts, n_draws):
+    draws = []
+    for y in (few_labels(truth, counts, seed) for seed in range(n_draws)):
+        guesses = {"ours": ours(X, y).transduction_, **peers(X, y)}
+        draws.append({name: percent_right(guess, truth, y) for name, guess in guesses.items()})
+    means = pd.DataFrame(draws).mean()
+    return {**means, "gain over the best": means["ours"] - means.drop("ours").max()}
+
+
+def with_averages(rows):
+    frame = pd.DataFrame(rows).select_dtypes("number")
+    return [*rows, {"data": "mean", **frame.mean()}, {"data": "median", **frame.median()}]
 
 
 def accuracy(data):
-    table = Table(
-        "Semi-supervised accuracy",
-        "Percent right on the unlabeled rows, among at most 2,000; the mean of 5 draws of the "
+    rows = [
+        {"data": name, "labels a class": "/".join(map(str, np.atleast_1d(counts)))}
+        | compared(X, truth, counts, 20 if name in GENES else 3)
+        for name, X, truth, counts in tasks(data)
+    ]
+    return Table(
+        "Semi-supervised accuracy on real data",
+        "Percent right on the unlabeled rows, among at most 2,000; the mean of 3 draws of the "
         "labels (20 for genes). Logistic regression sees the labeled rows alone; LabelSpreading "
-        "uses `kernel='knn', alpha=0.99, max_iter=100`. The last row's ratio is a geometric mean.",
+        "uses `kernel='knn', alpha=0.99, max_iter=100`. Roots are the unit rows of the square "
+        "roots. The best peer is picked for each row, in hindsight.",
+        with_averages(rows),
     )
-    spreading = LabelSpreading(kernel="knn", alpha=0.99, max_iter=100)
-    for name, X, truth, counts in tasks(data):
-        right, seconds = [], []
-        for seed in range(20 if name in GENES else 5):
-            y = few_labels(truth, counts, seed)
-            runs = compare({"ours": partial(ours, X, y), "peer": partial(spreading.fit, X, y)})
-            guesses = [*(run.result.transduction_ for run in runs.values()), logistic(X, y)]
-            right.append([percent_right(guess, truth, y) for guess in guesses])
-            seconds.append([run.seconds for run in runs.values()])
-        own_time, peer_time = np.median(seconds, axis=0)
-        table.rows.append(
-            {
-                "data": name,
-                "labels a class": "/".join(map(str, np.atleast_1d(counts))),
-                **dict(zip(["ours", "LabelSpreading", "logistic"], np.mean(right, 0), strict=True)),
-                "seconds": own_time,
-                "time ÷ LabelSpreading": own_time / peer_time,
-            }
-        )
-    means = column_means(table, "ours", "LabelSpreading", "logistic")
-    ratio = geometric_mean(row["time ÷ LabelSpreading"] for row in table.rows)
-    table.rows.append({**means, "time ÷ LabelSpreading": ratio})
-    return table
 
 
 def unlabeled_rows_do_not_hurt(data):
-    table = Table(
-        "Three labels a class, on small wide sets",
-        "Percent right on the unlabeled rows, beside logistic regression on the labeled rows "
-        "alone; the mean of 20 draws of the labels.",
-    )
     wide = [name for name in data.names_in("wide") if name != "wide/symbols"]
-    for name, X, truth in data.labeled(*GENES, *wide):
-        right = []
-        for y in (few_labels(truth, 3, seed) for seed in range(20)):
-            guesses = ours(X, y).transduction_, logistic(X, y)
-            right.append([percent_right(guess, truth, y) for guess in guesses])
-        own, alone = np.mean(right, axis=0)
-        table.rows.append({"data": name, "ours": own, "logistic": alone, "gain": own - alone})
-    table.rows.append(column_means(table, "ours", "logistic", "gain"))
-    return table
+    rows = [{"data": name, **compared(X, y, 3, 10)} for name, X, y in data.labeled(*GENES, *wide)]
+    return Table(
+        "Three labels a class, on small wide sets",
+        "Percent right on the unlabeled rows, with the same peers; the mean of 10 draws.",
+        with_averages(rows),
+    )
 
 
 def gain_from_unlabeled_rows(data):

@@ -14,12 +14,14 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.neighbors import NearestCentroid
 from sklearn.svm import SVC, SVR
 
+from benchmarks import kernel_peers
 from benchmarks.harness import Table, compare, geometric_mean, measure
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.svm import LSSVMClassifier, LSSVMRegressor
 
 IMAGES_AND_SPEECH = ["mnist", "fashion_mnist", "isolet"]
 GENES = ["alon_colon", "golub_leukemia", "khan_srbct", "singh_prostate"]
+SYNTHETIC = "Gaussian, equal means"
 GRID = "the grids are 3 × 3, with 3 folds"
 
 
@@ -76,41 +78,48 @@ def accuracy_tasks(data):
     if eeg := data.arrays("eeg_bonn"):
         yield "eeg_bonn, 5 classes", [eeg_windows(eeg, 5)]
         yield "eeg_bonn, A against B", [eeg_windows(eeg, 2)]
+    yield synthetic_task()
+
+
+def synthetic_task():
     covariances = [1, toeplitz(0.4 ** np.arange(256))]
     X, y = make_gaussian_mixture([1256, 1256], np.zeros((2, 256)), covariances, random_state=0)
-    yield "Gaussian, equal means", [split(X, y, 512)]
+    return SYNTHETIC, [split(X, y, 512)]
 
 
 def accuracy_row(X, y, X_test, y_test, groups=None):
-    runs = compare(
-        {
-            "SVC()": lambda: SVC().fit(X, y),
-            "grid SVC": lambda: grid_svc(X, y),
-            "grid kernel ridge": lambda: grid_kernel_ridge(X, np.eye(y.max() + 1)[y]),
-            "LS-SVM": lambda: ours(X, y, groups),
-        }
-    )
+    model, peers = ours(X, y, groups), kernel_peers.tuned_predictions(X, y, X_test, groups)
     return {
-        **{name: error(run.result, X_test, y_test) for name, run in runs.items()},
-        "predicted": 100 * runs["LS-SVM"].result.predicted_error_,
-        "grid SVC's time over ours": runs["grid SVC"].seconds / runs["LS-SVM"].seconds,
+        **{name: 100 * np.mean(labels != y_test) for name, labels in peers.items()},
+        "LS-SVM": error(model, X_test, y_test),
+        "predicted": 100 * model.predicted_error_,
     }
 
 
-def accuracy(data):
-    rows = [
-        {"data": name, **averaged([accuracy_row(*task) for task in tasks])}
-        for name, tasks in accuracy_tasks(data)
+def accuracy_rows(tasks):
+    return [
+        {"data": name, **averaged([accuracy_row(*s) for s in splits])} for name, splits in tasks
     ]
-    means = averaged([{k: v for k, v in row.items() if k != "data"} for row in rows])
-    ratio = "grid SVC's time over ours"
-    rows.append({"data": "mean", **means, ratio: geometric_mean(row[ratio] for row in rows)})
+
+
+def accuracy(data):
+    rows = accuracy_rows(task for task in accuracy_tasks(data) if task[0] != SYNTHETIC)
+    frame = pd.DataFrame(rows).drop(columns="data")
     return Table(
-        "Kernel classifier: accuracy",
-        f"Test error in %, on raw values; {GRID}. 1,000 training rows (512 for the Gaussians), or "
-        "two thirds of a gene set, averaged over 10 splits. EEG windows are split, and grouped, by "
-        "recording. One split has a standard error of 0.4 to 1 point.",
-        rows,
+        "Kernel classifier: accuracy on real data",
+        f"Test error in %. {kernel_peers.METHOD}; the best peer is the one that validates better. "
+        "1,000 training rows, or two thirds of a gene set, averaged over 10 splits. EEG windows "
+        "are split, and grouped, by recording. One split has a standard error of 0.4 to 1 point.",
+        [*rows, {"data": "mean", **frame.mean()}, {"data": "median", **frame.median()}],
+    )
+
+
+def covariance_only(data):
+    return Table(
+        "Kernel classifier: simulated classes that differ only in covariance",
+        "Test error in %, from 512 rows of 256 columns, with the same peers. The `even` kernel was "
+        "made for this case.",
+        accuracy_rows([synthetic_task()]),
     )
 
 
@@ -286,4 +295,14 @@ def growth(data):
     )
 
 
-TABLES = [accuracy, speed, probabilities, unbalanced, few_shot, regression, many_rows, growth]
+TABLES = [
+    accuracy,
+    covariance_only,
+    speed,
+    probabilities,
+    unbalanced,
+    few_shot,
+    regression,
+    many_rows,
+    growth,
+]
