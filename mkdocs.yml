@@ -35,6 +35,7 @@ nav:
   - Which estimator: index.md
   - Tutorials:
       - tutorials/single_cells.md
+      - tutorials/portfolio.md
   - Tasks:
       - inspect.md
       - clustering.md
@@ -42,6 +43,7 @@ nav:
       - pca.md
       - counts.md
       - covariance.md
+      - risk.md
       - outliers.md
       - auto.md
       - classification.md

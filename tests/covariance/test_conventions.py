@@ -18,7 +18,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rmtlearn import TrustWarning
-from rmtlearn.covariance import NonlinearShrinkage, OutlierDetector, RobustCovariance
+from rmtlearn.covariance import (
+    NonlinearShrinkage,
+    OutlierDetector,
+    RiskForecaster,
+    RobustCovariance,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
 
@@ -62,7 +67,8 @@ def expected_failures(estimator):
 
 
 @parametrize_with_checks(
-    [*DEFAULTS, RobustCovariance("regularized_tyler")], expected_failed_checks=expected_failures
+    [*DEFAULTS, RobustCovariance("regularized_tyler"), RiskForecaster()],
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -199,3 +205,37 @@ def test_prices_get_a_caution_but_returns_and_sorted_rows_do_not(model, n_days):
         warnings.simplefilter("error")
         for X in (returns, 1 + returns, load_iris().data):
             clone(model).fit(X)
+
+
+@pytest.mark.parametrize("model", ANY_RATIO, ids=repr)
+@pytest.mark.parametrize("shape", [(40, 50), (40, 500), (300, 20)])
+@pytest.mark.parametrize("interest", [0, 1e-3], ids=["constant", "nearly constant"])
+def test_cash_among_stocks_gets_almost_no_variance(model, shape, interest):
+    X = noise(*shape) + noise(shape[0], 1, seed=1)
+    X[:, 0] *= interest
+    variances = assert_usable(model, X).covariance_.diagonal()
+    assert variances[0] < variances[1:].min() / 100
+
+
+def test_a_constant_column_may_burst_if_others_like_it_have():
+    X = np.hstack([noise(40, 30), np.zeros((40, 10)), 5 * np.eye(40, 10)])
+    variances = NonlinearShrinkage().fit(X).covariance_.diagonal()
+    assert variances[30:40].min() > variances[:30].min() / 20
+
+
+@pytest.mark.parametrize("n_zero_rows", [30, 50, 80])
+def test_a_heap_of_zero_rows_is_named_and_leaves_the_variances_near_the_samples(n_zero_rows):
+    X = noise(200, 6)
+    X[: 2 * n_zero_rows] = 0
+    with pytest.warns(TrustWarning, match=f"{2 * n_zero_rows} of the 200 rows are identical"):
+        model = RobustCovariance().fit(X)
+    assert_allclose(model.covariance_.diagonal(), X.var(axis=0), rtol=0.4)
+    with pytest.warns(TrustWarning, match="rows are identical"):
+        RobustCovariance("regularized_tyler").fit(X)
+
+
+def test_a_heap_of_nearly_zero_rows_gets_a_caution():
+    X = noise(200, 6)
+    X[:160] *= 1e-6
+    with pytest.warns(TrustWarning, match="differ so much in size"):
+        RobustCovariance().fit(X)

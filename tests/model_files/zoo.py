@@ -54,6 +54,8 @@ def results(model, X, extras):
     """Whatever the model can say of the rows, by method."""
     if hasattr(model, "backtest"):
         return {"backtest": np.array(model.backtest(X, 0.9, **extras))}
+    if hasattr(model, "value_at_risk"):
+        return {"value_at_risk": np.array([model.value_at_risk(weights) for weights in X])}
     found = {name: getattr(model, name)(X, **extras) for name in METHODS if hasattr(model, name)}
     return {name: x.toarray() if sparse.issparse(x) else np.asarray(x) for name, x in found.items()}
 
@@ -101,5 +103,6 @@ def cases():
         "count_clusters": Case(cluster.CountClustering(), cells),
         "shrinkage": Case(covariance.NonlinearShrinkage(), X),
         "robust_covariance": Case(covariance.RobustCovariance(), X),
+        "risk": Case(covariance.RiskForecaster(5), X - 1),
         "outliers": Case(covariance.OutlierDetector(), X),
     }

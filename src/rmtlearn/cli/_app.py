@@ -20,6 +20,7 @@ from rmtlearn.cli._commands.inspect import inspect
 from rmtlearn.cli._commands.outliers import outliers
 from rmtlearn.cli._commands.predict import predict
 from rmtlearn.cli._commands.regress import regress
+from rmtlearn.cli._commands.risk import risk
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -32,6 +33,7 @@ for command in (
     features,
     denoise,
     covariance,
+    risk,
     outliers,
     forecast,
     predict,

@@ -13,7 +13,8 @@ from rmtlearn._core.data.blocks import dense, gather
 from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn._core.reporting.summary import count_of, list_of
 from rmtlearn.cli._answers import Answers
-from rmtlearn.cli._commands.outliers import outlier_sections
+from rmtlearn.cli._commands.outliers import outlier_columns, outlier_sections
+from rmtlearn.cli._commands.risk import breach_columns
 from rmtlearn.cli._known_labels import compared_with_labels
 from rmtlearn.cli._output import with_findings, with_row_ids
 from rmtlearn.cli._saved_run import SavedRun
@@ -49,6 +50,8 @@ def apply(run: SavedRun, level: float | None) -> Applied:
     model, kind = run.model, type(run.model).__name__
     if kind == "EchoStateForecaster":
         return _forecast(run, level or run.settings.get("level", _USUAL_LEVEL))
+    if kind == "RiskForecaster":
+        return _heeding(lambda: _risk(run, level or run.settings.get("level", 0.99)))
     if is_classifier(model) or is_regressor(model):
         level = (
             level or run.settings.get("level") or (_USUAL_LEVEL if is_regressor(model) else None)
@@ -134,12 +137,9 @@ def _outliers(run: SavedRun) -> Applied:
     )
 
 
-def outlier_columns(model: Any, distances: Any) -> Columns:
-    return [
-        ("outlier", (distances > model.threshold_).astype(int)),
-        ("p_value", model._predictor.p_values(distances)),
-        ("distance", distances),
-    ]
+def _risk(run: SavedRun, level: float) -> Applied:
+    table, model, _ = _rows(run)
+    return Applied.to_rows(table, model.summary(), breach_columns(model, table, level))
 
 
 def _distances(run: SavedRun) -> Applied:

@@ -17,22 +17,33 @@ _QUANTILES = 1000
 
 
 def m_weights(
-    rows: Array, weight: WeightFunction, *, center: bool, tol: float, max_iter: int
+    rows: Array,
+    weight: WeightFunction,
+    importance: Array,
+    *,
+    center: bool,
+    tol: float,
+    max_iter: int,
 ) -> tuple[Array, int]:
     """Return the weights u(dᵢ) and the number of steps. The rows must span their columns.
 
     Reweighting by u(d) takes hundreds of steps when p ≈ n. Each step here reads the rows' textures
-    off their left-out distances, and jumps to the weights that the theory gives such textures.
+    off their left-out distances, and jumps to the weights that the theory gives such textures. That
+    theory is for rows of equal `importance`; others get the slow steps.
     """
     n_samples, n_features = rows.shape
     ratio = n_features / n_samples
 
     def update(weights: Array) -> Array:
-        centered = rows - weights @ rows / weights.sum() if center else rows
-        weighted = centered * np.sqrt(weights / n_samples)[:, None]
+        shares = importance * weights / n_samples
+        centered = rows - shares @ rows / shares.sum() if center else rows
+        weighted = centered * np.sqrt(shares)[:, None]
         distances = _mean_squares(weighted.conj().T @ weighted, centered)
-        textures = distances / np.maximum(1 - ratio * weights * distances, ROUNDING)
-        updated = equivalent(textures, ratio, weight=weight).weights
+        if np.ptp(importance):
+            updated = weight(distances)
+        else:
+            textures = distances / np.maximum(1 - ratio * weights * distances, ROUNDING)
+            updated = equivalent(textures, ratio, weight=weight).weights
         return updated / np.mean(updated * lengths) if weight.kind == "tyler" else updated
 
     lengths = np.vecdot(rows, rows).real / n_features
@@ -40,7 +51,13 @@ def m_weights(
 
 
 def regularized_tyler_weights(
-    scores: Array, n_features: int, shrinkage: float, *, tol: float, max_iter: int
+    scores: Array,
+    n_features: int,
+    shrinkage: float,
+    importance: Array,
+    *,
+    tol: float,
+    max_iter: int,
 ) -> tuple[Array, int]:
     """Return the weights of A in Ĉ = (1 − β)·A + β·I, with tr A = p, and the number of steps.
 
@@ -50,10 +67,10 @@ def regularized_tyler_weights(
     lengths = np.vecdot(scores, scores).real / n_features
 
     def update(weights: Array) -> Array:
-        weighted = scores * np.sqrt((1 - shrinkage) * weights / n_samples)[:, None]
+        weighted = scores * np.sqrt((1 - shrinkage) * importance * weights / n_samples)[:, None]
         matrix = weighted.conj().T @ weighted + shrinkage * np.eye(rank)
         updated = 1 / _mean_squares(matrix, scores)
-        return updated / np.mean(updated * lengths)
+        return updated / np.mean(importance * updated * lengths)
 
     return _settle(update, 1 / lengths, "tyler", tol, max_iter)
 
@@ -72,7 +89,7 @@ def gaussian_size(weight: WeightFunction, dimension: int) -> float:
     return find_root(excess_pull, 1e-12, 2, name="The size of the M-estimator")
 
 
-def estimate_shrinkage(unit_eigenvalues: Array, n_samples: int, n_features: int) -> float:
+def estimate_shrinkage(unit_eigenvalues: Array, n_samples: float, n_features: int) -> float:
     """The best β, from the eigenvalues of the scatter of the rows scaled to length 1."""
     spread = n_features * np.sum((unit_eigenvalues / unit_eigenvalues.sum()) ** 2) - 1
     ratio = n_features / n_samples

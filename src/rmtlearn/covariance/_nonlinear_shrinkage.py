@@ -1,24 +1,27 @@
 """The `NonlinearShrinkage` estimator."""
 
-from typing import Self
+import operator
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from rmtlearn._core.data.blocks import reduce_rows
 from rmtlearn._core.data.memory import require_memory
-from rmtlearn._core.data.moments import Moments, column_moments
+from rmtlearn._core.data.moments import Moments
 from rmtlearn._core.data.validation import check_choice, check_matrix
-from rmtlearn._core.reporting.messages import caution, narrated, progress
+from rmtlearn._core.reporting.messages import narrated, progress
 from rmtlearn._core.reporting.summary import Summary
 from rmtlearn._core.typing import Matrix
-from rmtlearn.covariance._factored import CovarianceEstimator, FactoredGaussian
+from rmtlearn.covariance._base import CovarianceEstimator
+from rmtlearn.covariance._column_bounds import within_bounds
+from rmtlearn.covariance._fit_rows import FitRows
+from rmtlearn.covariance._gaussian import FactoredGaussian
 from rmtlearn.covariance._hazards import (
-    MIN_ROWS,
     NOTHING_VARIES,
     caution_if_collinear,
     caution_if_one_row_rules,
-    caution_if_prices,
-    without_repeats,
 )
 from rmtlearn.covariance._scaled_shrinkage import choose_scale, shrink_scaled
 from rmtlearn.covariance._wording import covariance_summary
@@ -34,12 +37,17 @@ class NonlinearShrinkage(CovarianceEstimator):
     keeps its eigenvectors, and gives each the variance that left-out rows have along it. It needs
     no tuning and assumes no distribution. For heavy tails or outliers, use `RobustCovariance`.
 
+    Cells may be NaN, as before a late listing. Autocorrelated rows are left out in runs.
+
     Parameters
     ----------
     standardize : bool, default=True
         Even out the columns' scales first, as far as the rows support. This suits any use of the
         inverse. Turn it off for the least squared error in the matrix itself, when the columns
         share a unit.
+    half_life : float, optional
+        For rows in time order: the number of rows back from the last at which a row's weight has
+        halved. By default, old and new rows count alike.
     verbose : bool, default=False
         Print each step as it starts.
 
@@ -56,6 +64,8 @@ class NonlinearShrinkage(CovarianceEstimator):
         The spectrum of the scaled columns before and after shrinkage, descending.
     predicted_score_ : float
         The `score` expected on new rows. It is too hopeful if they drift, or have heavy tails.
+    n_effective_samples_ : float
+        How many independent rows of equal weight the rows are worth.
     n_features_in_ : int
     feature_names_in_ : array of str
 
@@ -67,7 +77,8 @@ class NonlinearShrinkage(CovarianceEstimator):
     -----
     Time is O(n·p·m) and memory O(p·m), where m = min(n, p). A memory map, sparse matrix or Dask
     array with n > p is read by blocks, in four passes. With n ≤ p the eigenvectors are as large
-    as the dense data, which is then loaded whole.
+    as the dense data, which is then loaded whole. So is a table with NaN, which costs 10 to 100
+    fits; a Dask array must hold none. Autocorrelated rows cost about 10 fits.
 
     References
     ----------
@@ -88,41 +99,47 @@ class NonlinearShrinkage(CovarianceEstimator):
     (300,)
     """
 
-    def __init__(self, *, standardize: bool = True, verbose: bool = False) -> None:
+    def __init__(
+        self, *, standardize: bool = True, half_life: float | None = None, verbose: bool = False
+    ) -> None:
         self.standardize = standardize
+        self.half_life = half_life
         self.verbose = verbose
 
     @narrated
-    def fit(self, X: Matrix, y: None = None) -> Self:
+    def fit(self, X: Matrix, y: None = None, *, sample_weight: Any = None) -> Self:
         """Estimate the mean and the covariance.
 
         Parameters
         ----------
         X : array, sparse matrix or Dask array of shape (n_samples, n_features)
-            The rows.
+            The rows. NaN marks a missing cell.
         y : None
             Ignored.
+        sample_weight : array of shape (n_samples,), optional
+            How much each row counts. Only the ratios matter: a weight of 2 is not a second row.
 
         Returns
         -------
         self
         """
         check_choice("standardize", self.standardize, (True, False))
-        X = self._checked(X, fitting=True)
-        self._n_samples, n_features = X.shape
-        caution_if_prices(X)
-        X, _ = without_repeats(X)
-        moments = _moments(X)
-        scale, optimism = choose_scale(X, moments) if self.standardize else (np.ones(n_features), 1)
+        rows = self._rows_to_fit(X, sample_weight)
+        moments, n_features = _moments(rows), self.n_features_in_
+        unbiased = rows.effective_rows / (rows.effective_rows - 1)
+        variances = moments.variance * (1 - 1 / moments.count) * unbiased
+        scale, optimism = np.ones(n_features), 1.0
+        if self.standardize:
+            scale, optimism = choose_scale(rows, moments.mean, variances)
         progress("Shrinking the eigenvalues by leave-one-out")
-        eigenvalues, axes, shrunk = shrink_scaled(X, moments, scale)
+        eigenvalues, axes, shrunk = shrink_scaled(rows, moments, scale)
         gaussian = FactoredGaussian(moments.mean, scale, axes, shrunk.variances, shrunk.rest)
-        n_constant = int(np.sum(moments.variance == 0))
-        self._keep(gaussian, eigenvalues * moments.count / (moments.count - 1), n_constant)
+        n_constant = int(np.sum(variances == 0))
+        self._keep(within_bounds(gaussian, rows, variances), eigenvalues * unbiased, n_constant)
         if shrunk.singular:
             caution_if_collinear(len(eigenvalues), n_features - n_constant)
         # Left-out rows have a mean distance of p, since the variances were measured on them.
-        self.predicted_score_ = gaussian.log_likelihood(n_features * optimism)
+        self.predicted_score_ = self._predictor.log_likelihood(n_features * optimism)
         return self
 
     def summary(self) -> Summary:
@@ -140,25 +157,24 @@ class NonlinearShrinkage(CovarianceEstimator):
 
     def _checked(self, X: Matrix, *, fitting: bool) -> Matrix:
         min_rows = 2 if fitting else 1
-        return check_matrix(self, X, fitting=fitting, min_rows=min_rows, sparse=True, lazy=True)
+        return check_matrix(
+            self, X, fitting=fitting, min_rows=min_rows, sparse=True, lazy=True, finite="allow-nan"
+        )
 
 
-def _moments(X: Matrix) -> Moments:
+def _moments(rows: FitRows) -> Moments:
     """Sum the whole scatter of tall data, and only the variances of wide data."""
-    n_samples, n_features = X.shape
+    X, (n_samples, n_features) = rows.X, rows.X.shape
     require_memory(
         8 * _WORKING_COPIES * min(X.shape) * n_features,
         f"The covariance of {n_samples:,} rows and {n_features:,} columns",
         "Keep fewer columns.",
     )
     progress("Summing the rows")
-    moments = column_moments(X, diagonal=n_samples <= n_features)
+    summarize = partial(Moments.of, diagonal=n_samples <= n_features)
+    weights = () if rows.weights is None else (rows.weights,)
+    moments = reduce_rows(summarize, operator.add, X, *weights)
     if not moments.variance.any():
         raise ValueError(NOTHING_VARIES)
-    caution_if_one_row_rules(X, moments.mean)
-    if n_samples < MIN_ROWS:
-        caution(
-            f"{n_samples} distinct rows say almost nothing of the correlations. Use more rows, or "
-            "read the result as a rough size of the variances."
-        )
+    caution_if_one_row_rules(X, moments.mean, rows.weights)
     return moments

@@ -19,10 +19,11 @@ from rmtlearn._core.data.validation import (
 from rmtlearn._core.reporting.messages import caution, collect_cautions, narrated, progress
 from rmtlearn._core.reporting.summary import Summary, count_of, format_p_value
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.covariance._hazards import MIN_ROWS, without_repeats
+from rmtlearn.covariance._hazards import MIN_ROWS, dependence_of, require_room, without_repeats
 from rmtlearn.covariance._outlyingness import Outlyingness
-from rmtlearn.covariance._reweighting import gross_cut, reweight
-from rmtlearn.covariance._standardized import Standardized, require_room
+from rmtlearn.covariance._reweighting import reweight
+from rmtlearn.covariance._standardized import Standardized
+from rmtlearn.covariance._tails import gross_cut
 from rmtlearn.covariance._wording import farthest_rows
 
 # Rows that the others are measured from. Each new row costs the square of this.
@@ -57,7 +58,8 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
     Its p-value is its rank among those distances, which assumes no distribution.
 
     A row is far if it breaks the relations between the columns, or if it is unlike its nearest
-    neighbors; the larger of the two distances counts.
+    neighbors; the larger of the two distances counts. Autocorrelated rows are noticed, and each is
+    then measured without its neighbors in time.
 
     Parameters
     ----------
@@ -144,9 +146,12 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         self._check_settings()
         X = check_matrix(self, X, fitting=True, min_rows=MIN_ROWS, sparse=True, lazy=True)
         X, places = without_repeats(X)
-        outlyingness = _fit_reference(X, trim=self.trim, standardize=self.standardize)
+        outlyingness, positions = _fit_reference(X, trim=self.trim, standardize=self.standardize)
         progress("Measuring each row from the others")
-        distances = gather(outlyingness.distances(X))
+        if dependence := dependence_of(X):
+            outlyingness, distances = outlyingness.left_out_in_runs(X, positions, dependence)
+        else:
+            distances = gather(outlyingness.distances(X))
         cut = gross_cut(distances, _GROSS_BY_CHANCE)
         self._predictor = OutlierTest(outlyingness, np.sort(distances[distances <= cut]), cut)
         self.threshold_ = self._threshold()
@@ -243,15 +248,15 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         return tags
 
 
-def _fit_reference(X: Matrix, *, trim: float, standardize: bool) -> Outlyingness:
-    """Choose the rows to measure from: a seeded draw, less the gross and the trimmed."""
+def _fit_reference(X: Matrix, *, trim: float, standardize: bool) -> tuple[Outlyingness, Array]:
+    """Choose the rows to measure from, and say which they are: none that is gross or trimmed."""
     chosen = sample_rows(X.shape[0], _REFERENCE_ROWS, np.random.default_rng(0))
     require_room(len(chosen), X.shape[1])
     rows = dense(take_rows(X, chosen))
-    data = Standardized.of(rows, center=True, scale=standardize)
     with collect_cautions():
-        screened = reweight(data.rows, center=True, max_iter=_SCREENING_PASSES)
-    limit = min(gross_cut(screened.distances), np.quantile(screened.distances, 1 - trim))
+        data = Standardized.of(rows, center=True, scale=standardize)
+        distances = reweight(data, _SCREENING_PASSES).distances
+    usable = distances <= min(gross_cut(distances[data.typical]), np.quantile(distances, 1 - trim))
     # A column that was constant so far may well be where a new row is odd.
-    scale = np.where(data.scale > 0, data.scale, 1)
-    return Outlyingness.of(rows[screened.distances <= limit], scale)
+    outlyingness, kept = Outlyingness.of(rows[usable], np.where(data.scale > 0, data.scale, 1))
+    return outlyingness, chosen[usable][kept]

@@ -4,17 +4,19 @@ A reference row is measured from the others, exactly as if it were new, so that 
 can be ranked together. Near copies would explain each other, so one of them stands for all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import linalg
 
-from rmtlearn._core.data.blocks import dense, map_rows
+from rmtlearn._core.assess.dependence import Dependence
+from rmtlearn._core.data.blocks import dense, gather, map_rows
 from rmtlearn._core.linalg.neighbors import smallest_in_rows, squared_distances
 from rmtlearn._core.prepare.maps import Rescale
 from rmtlearn._core.prepare.rows import distinct_rows, squared_norms
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.covariance._reweighting import TAIL_START
+from rmtlearn.covariance._tails import TAIL_START
 
 # The ridge of both kernels, over the variance of one row: small, so that tight relations show.
 _RIDGE = 0.03
@@ -27,6 +29,8 @@ _EXCUSED = 0.5
 _SHAPE_HANDICAP = 0.5
 # Rows are near copies within this share of the squared distance to their last neighbor.
 _NEAR_COPY = 0.1
+# Dependent rows are measured in runs of half their reach, but in no more runs than this.
+_MAX_RUNS = 100
 _TINY = np.finfo(float).eps
 _LARGEST_LOG = np.log(np.finfo(float).max) / 2
 
@@ -48,9 +52,11 @@ class KernelRidgeFactor:
         """The variance of each reference row that the others leave unexplained."""
         return 1 / squared_norms(self.whitening.T) - _RIDGE
 
-    def explained(self, kernel: Array) -> Array:
-        """The variance kᵀ(K + ridge·I)⁻¹k that the reference explains of each new row."""
-        return squared_norms(linalg.blas.dtrmm(1, self.whitening, kernel.T, lower=True).T)
+    def explained(self, kernel: Array, hidden: Array) -> Array:
+        """The variance kᵀ(K + ridge·I)⁻¹k of each new row that the rows not `hidden` explain."""
+        whitened = linalg.blas.dtrmm(1, self.whitening, kernel.T, lower=True).T
+        own = np.linalg.qr(self.whitening[:, hidden])[0]
+        return squared_norms(whitened) - squared_norms(whitened @ own)
 
 
 @dataclass(frozen=True)
@@ -79,9 +85,10 @@ class Neighborhoods:
         fitted = cls(width, ridge, radii, 1 / _reach(gaps, radii[nearest]), oddness)
         return fitted, fitted._score(oddness, nearest, gaps)
 
-    def scores(self, squared: Array) -> Array:
-        """Take the squared distances from new rows to the reference rows."""
-        oddness = _log_odds(self.ridge.explained(self.width / (self.width + squared)))
+    def scores(self, squared: Array, hidden: Array) -> Array:
+        """Take the squared distances from new rows to the reference rows, and overwrite them."""
+        oddness = _log_odds(self.ridge.explained(self.width / (self.width + squared), hidden))
+        squared[:, hidden] = np.inf
         return self._score(oddness, *smallest_in_rows(squared, _neighbor_count(len(self.radii))))
 
     def _score(self, oddness: Array, nearest: Array, gaps: Array) -> Array:
@@ -105,8 +112,8 @@ class Outlyingness:
     copy_within: Array
 
     @classmethod
-    def of(cls, rows: Array, scale: Array) -> "Outlyingness":
-        """Take the reference rows, and the scale of the columns."""
+    def of(cls, rows: Array, scale: Array) -> tuple["Outlyingness", Array]:
+        """Take candidate rows and the columns' scale; also return which rows are the reference."""
         first, places = distinct_rows(rows)
         if len(first) < 2:
             raise ValueError("Nearly all rows of X are the same, so they have no spread.")
@@ -123,20 +130,49 @@ class Outlyingness:
         neighborhoods, local = Neighborhoods.of(squared)
         left_out = np.column_stack([np.log(np.maximum(shape.left_out(), _TINY)), local])
         rescale = Rescale(center, 1 / (scale * size))
-        return cls(rescale, rows, shape, neighborhoods, left_out, within[kept])
+        return cls(rescale, rows, shape, neighborhoods, left_out, within[kept]), first[kept]
 
     def distances(self, X: Matrix) -> Matrix:
-        return map_rows(self._of_block, X, width=4 * len(self.reference))
+        return map_rows(self._of_block, X, width=self._width)
+
+    def left_out_in_runs(
+        self, X: Matrix, positions: Array, dependence: Dependence
+    ) -> tuple["Outlyingness", Array]:
+        """Measure the rows of the fit without the reference rows near them in time.
+
+        `positions` are the reference rows' numbers in X. Also return a copy that knows the result.
+        """
+        parts = []
+        for run, cut in dependence.runs(min(2 * X.shape[0] // dependence.reach, _MAX_RUNS)):
+            hidden = np.flatnonzero((cut.start <= positions) & (positions < cut.stop))
+            if len(positions) - len(hidden) < _neighbor_count(len(positions)):
+                hidden = hidden[:0]
+            senses = partial(self._senses, hidden=hidden)
+            parts.append(gather(map_rows(senses, X[run], width=self._width)))
+        logs = np.vstack(parts)
+        fitted = replace(self, left_out=logs[positions])
+        return fitted, fitted._farthest(logs)
+
+    @property
+    def _width(self) -> int:
+        return 4 * len(self.reference)
 
     def _of_block(self, block: Matrix) -> Array:
+        return self._farthest(self._senses(block, np.array([], int)))
+
+    def _senses(self, block: Matrix, hidden: Array) -> Array:
+        """The logarithms of both distances, (n, 2), from the reference rows that are not hidden."""
         rows = dense(self.rescale(block))
         squared = squared_distances(rows, self.reference)
-        explained = self.shape.explained(_linear_kernel(squared, rows, self.reference))
+        explained = self.shape.explained(_linear_kernel(squared, rows, self.reference), hidden)
         shape = np.log(np.maximum(1 + squared_norms(rows) - explained, _TINY))
-        logs = np.column_stack([shape, self.neighborhoods.scores(squared)])
+        logs = np.column_stack([shape, self.neighborhoods.scores(squared, hidden)])
         nearest = squared.argmin(axis=1)
         copies = squared[np.arange(len(rows)), nearest] <= self.copy_within[nearest]
         logs[copies] = np.maximum(logs[copies], self.left_out[nearest[copies]])
+        return logs
+
+    def _farthest(self, logs: Array) -> Array:
         middle, upper = np.quantile(self.left_out, [0.5, TAIL_START], axis=0)
         units = np.where(upper - middle > np.sqrt(_TINY), upper - middle, 1)
         farthest = np.max((logs - middle) / units - [_SHAPE_HANDICAP, 0], axis=1)

@@ -1,6 +1,6 @@
 """The `RobustCovariance` estimator."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -17,23 +17,28 @@ from rmtlearn._core.data.validation import (
 from rmtlearn._core.reporting.messages import caution, narrated
 from rmtlearn._core.reporting.summary import Summary, count_of
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.covariance._factored import CovarianceEstimator, FactoredGaussian
+from rmtlearn.covariance._base import CovarianceEstimator
+from rmtlearn.covariance._column_bounds import within_bounds
+from rmtlearn.covariance._fit_rows import FitRows
+from rmtlearn.covariance._gaussian import FactoredGaussian
 from rmtlearn.covariance._hazards import (
     MIN_ROWS,
     caution_if_collinear,
-    caution_if_prices,
-    without_repeats,
 )
-from rmtlearn.covariance._reweighting import student_weights
-from rmtlearn.covariance._robust_fits import RobustFit, fit_maronna, fit_shrunk, fit_tyler
+from rmtlearn.covariance._robust_fits import RobustFit, RobustFitter
 from rmtlearn.covariance._standardized import Standardized
+from rmtlearn.covariance._tails import student_weights
 from rmtlearn.covariance._wording import covariance_summary, farthest_rows
 
 _METHODS = ("auto", "maronna", "huber", "tyler", "regularized_tyler")
 # Past this predicted relative error, the estimate is mostly noise.
 _MOSTLY_ERROR = 0.5
+# With more than this share of the rows set aside, they are a second population and no outliers.
+_MANY_ASIDE = 0.25
 # A Student law with more degrees of freedom than this is Gaussian for practical purposes.
 _GAUSSIAN_DOF = 30
+# With fewer than this, it is as good as Cauchy's, which has no variance.
+_CAUCHY_DOF = 1.2
 
 
 class RobustCovariance(CovarianceEstimator):
@@ -41,7 +46,7 @@ class RobustCovariance(CovarianceEstimator):
 
     By default it measures each row's distance from the others by leave-one-out, sets aside those
     that no tail explains, gives far rows less weight, and shrinks the spectrum as
-    `NonlinearShrinkage` does. The classical M-estimators are options.
+    `NonlinearShrinkage` does. The classical M-estimators are options. Real cells may be NaN.
 
     Parameters
     ----------
@@ -66,6 +71,9 @@ class RobustCovariance(CovarianceEstimator):
         For the classical methods: the relative change in the weights at which to stop.
     max_iter : int, default=200
         The most passes over the weights. Reaching it raises a `TrustWarning`.
+    half_life : float, optional
+        For rows in time order: the number of rows back from the last at which a row's weight has
+        halved. By default, old and new rows count alike.
     verbose : bool, default=False
         Print each step as it starts.
 
@@ -81,13 +89,14 @@ class RobustCovariance(CovarianceEstimator):
     support_ : array of bool, of shape (n_samples,)
         False for the rows that were set aside.
     dist_ : array of shape (n_samples,)
-        Each row's squared distance from the others, where the median row has 1.
+        Each row's squared distance from the others, where the median row has 1. It is NaN for a
+        row that is empty or has no weight.
     tail_dof_ : float
         The degrees of freedom of a Student law fitted to the distances: about 3 for very heavy
         tails, and hundreds for Gaussian rows.
     predicted_relative_error_ : float
         The expected ‖Ĉ − C‖²/‖C‖² in Frobenius norm, for the scaled columns and with both at one
-        trace. It holds for independent, elliptical rows.
+        trace. It holds for complete, elliptical rows.
     reweighted_ : bool
         Whether the rows in `support_` have unequal weights.
     shrinkage_ : float or None
@@ -98,6 +107,8 @@ class RobustCovariance(CovarianceEstimator):
         The spectrum of the scaled, weighted columns, before and after shrinkage.
     n_iter_ : int
         The passes over the weights.
+    n_effective_samples_ : float
+        How many independent rows of equal weight the rows are worth.
     n_features_in_ : int
     feature_names_in_ : array of str
 
@@ -139,6 +150,7 @@ class RobustCovariance(CovarianceEstimator):
         assume_centered: bool = False,
         tol: float = 1e-6,
         max_iter: int = 200,
+        half_life: float | None = None,
         verbose: bool = False,
     ) -> None:
         self.method = method
@@ -149,40 +161,45 @@ class RobustCovariance(CovarianceEstimator):
         self.assume_centered = assume_centered
         self.tol = tol
         self.max_iter = max_iter
+        self.half_life = half_life
         self.verbose = verbose
 
     @narrated
-    def fit(self, X: Matrix, y: None = None) -> Self:
+    def fit(self, X: Matrix, y: None = None, *, sample_weight: Any = None) -> Self:
         """Estimate the location and the covariance.
 
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
             The rows, real or complex. Sparse rows are made dense, as centering does anyway.
+            NaN marks a missing cell of real rows.
         y : None
             Ignored.
+        sample_weight : array of shape (n_samples,), optional
+            How much each row counts. Only the ratios matter: a weight of 2 is not a second row.
 
         Returns
         -------
         self
         """
         self._check_settings()
-        X = self._checked(X, fitting=True)
-        self._n_samples = X.shape[0]
-        caution_if_prices(X)
-        X, places = without_repeats(X)
-        data = Standardized.of(X, center=not self.assume_centered, scale=self.standardize)
-        fit = self._fit_method(data.rows)
-        n_constant = int(np.sum(data.scale == 0))
-        self._keep(_in_original_units(fit, data), fit.size * fit.scatter.eigenvalues, n_constant)
-        self._describe_rows(fit, data.rows, places)
-        self._assess(fit)
+        rows = self._rows_to_fit(X, sample_weight)
+        data = Standardized.of(
+            rows.X, rows.weights, center=not self.assume_centered, scale=self.standardize
+        )
+        fit = self._fit_method(RobustFitter(data, rows.dependence, self.tol, self.max_iter))
+        gaussian = _in_original_units(fit.gaussian, data)
+        gaussian = within_bounds(gaussian, rows, _plain_variances(data), fit.kept)
+        self._keep(gaussian, fit.size * fit.scatter.eigenvalues, int(np.sum(data.scale == 0)))
+        self._describe_rows(fit, data, rows)
+        self._assess(fit, rows)
         return self
 
     def summary(self) -> Summary:
         """Say how heavy the tails are, which rows were set aside, and the error to expect."""
         check_is_fitted(self)
-        n_aside = int(np.sum(~self.support_))
+        is_aside = ~self.support_ & ~np.isnan(self.dist_)
+        n_aside = int(is_aside.sum())
         tails = "no heavier than Gaussian" if self.tail_dof_ > _GAUSSIAN_DOF else "heavy"
         aside = count_of(n_aside, "row was", "rows were") if n_aside else "No row was"
         weighing = (
@@ -195,8 +212,10 @@ class RobustCovariance(CovarianceEstimator):
             details=[
                 f"The tails are {tails}: a Student law fits them with {self.tail_dof_:,.0f} "
                 f"degrees of freedom. {aside} set aside. {weighing}",
-                "If the rows are independent and differ only in size, the squared error of the "
-                f"matrix is about {self.predicted_relative_error_:.1%} of its own squared size.",
+                "If the rows differ only in size, the squared error of the "
+                f"matrix is about {self.predicted_relative_error_:.1%} of its own squared size."
+                + " With empty cells or dependent rows, it can be twice that or more."
+                * self._is_rough,
             ],
             facts={
                 "method": "robust" if self.method == "auto" else self.method,
@@ -207,7 +226,7 @@ class RobustCovariance(CovarianceEstimator):
                 "shrinkage": self.shrinkage_,
                 "n_iter": self.n_iter_,
             },
-            listings=[farthest_rows("set_aside", "Rows set aside", ~self.support_, self.dist_)],
+            listings=[farthest_rows("set_aside", "Rows set aside", is_aside, self.dist_)],
         )
 
     def _check_settings(self) -> None:
@@ -222,9 +241,15 @@ class RobustCovariance(CovarianceEstimator):
 
     def _checked(self, X: Matrix, *, fitting: bool) -> Matrix:
         min_rows = MIN_ROWS if fitting else 1
-        if is_lazy(X) or issparse(X) or not np.iscomplexobj(X):
+        if is_lazy(X) or issparse(X) or not np.iscomplexobj(np.asarray(X)):
             return check_matrix(
-                self, X, fitting=fitting, min_rows=min_rows, sparse=True, lazy=not fitting
+                self,
+                X,
+                fitting=fitting,
+                min_rows=min_rows,
+                sparse=True,
+                lazy=not fitting,
+                finite="allow-nan",
             )
         # scikit-learn refuses complex numbers, so it checks their sizes and the names apart.
         if not fitting:
@@ -232,32 +257,42 @@ class RobustCovariance(CovarianceEstimator):
         check_array(np.abs(X), ensure_min_samples=min_rows, input_name="X", estimator=self)
         return np.asarray(validate_data(self, X, reset=fitting, skip_check_array=True))
 
-    def _fit_method(self, rows: Array) -> RobustFit:
-        center, tol, max_iter = not self.assume_centered, self.tol, self.max_iter
+    def _fit_method(self, fitter: RobustFitter) -> RobustFit:
         if self.method == "auto":
-            return fit_shrunk(rows, center=center, weigh=self.reweight, max_iter=max_iter)
+            return fitter.shrunk(self.reweight)
         if self.method in ("maronna", "huber"):
-            limit = self.max_influence
-            return fit_maronna(
-                rows, self.method, center=center, max_influence=limit, tol=tol, max_iter=max_iter
-            )
-        shrinkage = None if self.method == "tyler" or self.shrinkage == 0 else self.shrinkage
-        return fit_tyler(rows, center=center, shrinkage=shrinkage, tol=tol, max_iter=max_iter)
+            return fitter.maronna(self.method, self.max_influence)
+        return fitter.tyler(
+            None if self.method == "tyler" or self.shrinkage == 0 else self.shrinkage
+        )
 
-    def _describe_rows(self, fit: RobustFit, rows: Array, places: Array | slice) -> None:
-        weights = np.zeros(len(rows))
+    def _describe_rows(self, fit: RobustFit, data: Standardized, rows: FitRows) -> None:
+        weights, distances = np.zeros(len(fit.kept)), fit.distances
         weights[fit.kept] = fit.scatter.weights / fit.scatter.weights.mean()
-        self.weights_, self.support_ = weights[places], fit.kept[places]
-        self.dist_ = fit.distances[places] / np.median(fit.distances[fit.distances > 0])
-        self.tail_dof_ = student_weights(fit.distances, rows)[1]
-        self.reweighted_ = bool(np.ptp(fit.scatter.weights))
+        self.weights_, self.support_ = rows.spread(weights, 0), rows.spread(fit.kept, False)
+        self.dist_ = rows.spread(distances / np.median(distances[distances > 0]), np.nan)
+        self.tail_dof_ = student_weights(distances, data.rows, data.typical)[1]
+        own = fit.scatter.weights / data.weights[fit.kept]
+        self.reweighted_ = not np.allclose(own / own[0], 1)
+        if (aside := np.average(~fit.kept, weights=data.weights)) > _MANY_ASIDE:
+            caution(
+                f"{aside:.0%} of the rows were set aside, so the matrix describes only the others. "
+                "The table may mix two kinds of row; fit each on its own."
+            )
+        elif self.tail_dof_ < _CAUCHY_DOF:
+            caution(
+                "The rows differ so much in size that the variances are unreliable. The table may "
+                "mix two kinds of row, such as trading days and holidays; fit each on its own."
+            )
 
-    def _assess(self, fit: RobustFit) -> None:
+    def _assess(self, fit: RobustFit, rows: FitRows) -> None:
         self.n_iter_, self.shrinkage_ = fit.n_iter, fit.shrinkage
-        n_varying = self.n_features_in_ - self._n_constant
-        self.predicted_relative_error_ = fit.scatter.relative_error(self.eigenvalues_[:n_varying])
-        if fit.spectrum.singular:
-            caution_if_collinear(len(fit.spectrum.variances), n_varying)
+        spectrum, self._is_rough = fit.gaussian.spectrum, bool(rows.dependence or self._n_missing)
+        self.predicted_relative_error_ = fit.scatter.relative_error(
+            spectrum, fit.held_out, rows.inflation
+        )
+        if fit.singular:
+            caution_if_collinear(len(fit.gaussian.variances), len(spectrum))
         if self.predicted_relative_error_ > _MOSTLY_ERROR:
             advice = "Use more rows" if self.method == "auto" else 'Try method="auto", or more rows'
             caution(
@@ -266,7 +301,7 @@ class RobustCovariance(CovarianceEstimator):
             )
 
 
-def _in_original_units(fit: RobustFit, data: Standardized) -> FactoredGaussian:
+def _in_original_units(fit: FactoredGaussian, data: Standardized) -> FactoredGaussian:
     """Undo the standardizing, and put the constant columns back at the smallest scale."""
     varying = data.scale > 0
     location = data.median.astype(fit.location.dtype)
@@ -274,4 +309,11 @@ def _in_original_units(fit: RobustFit, data: Standardized) -> FactoredGaussian:
     axes = np.zeros((len(varying), fit.axes.shape[1]), fit.axes.dtype)
     axes[varying] = fit.axes
     scale = np.where(varying, data.scale, data.scale[varying].min())
-    return FactoredGaussian(location, scale, axes, fit.spectrum.variances, fit.spectrum.rest)
+    return FactoredGaussian(location, scale, axes, fit.variances, fit.rest)
+
+
+def _plain_variances(data: Standardized) -> Array:
+    """Each column's mean square about its median, in the original units."""
+    variances = data.scale**2
+    variances[data.scale > 0] *= data.weights @ np.abs(data.rows) ** 2 / len(data.rows)
+    return variances

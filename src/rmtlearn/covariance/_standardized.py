@@ -5,17 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmtlearn._core.data.blocks import dense
-from rmtlearn._core.data.memory import require_memory
+from rmtlearn._core.prepare.rows import distinct_rows
+from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.typing import Array, Matrix
-from rmtlearn.covariance._hazards import MIN_ROWS, NOTHING_VARIES
-from rmtlearn.covariance._reweighting import gross_cut
+from rmtlearn.covariance._hazards import NOTHING_VARIES, require_room
+from rmtlearn.covariance._tails import gross_cut
 
-# Arrays as large as the data that are alive at once.
-_WORKING_COPIES = 6
 # A column whose mean square is this many times its median square is mostly one value.
 _SPIKY = 10
 # If more than this share of the columns are so, as in images and counts, scaling would do harm.
 _SPIKY_SHARE = 0.1
+# With one row set aside and one left out, two must remain to have a spread.
+_MIN_DISTINCT = 4
+# Identical rows are a heap if they make up more than this share of the table.
+_HEAP = 0.1
 # Row sizes and column variances are estimated in turn; more rounds change nothing visible.
 _SCALE_ROUNDS = 3
 # A row's size is measured as if it had this many more cells of the usual size.
@@ -26,36 +29,55 @@ _PRIOR_CELLS = 4
 class Standardized:
     """The columns that vary, less their median and over their robust scale.
 
-    `scale` is 0 for a constant column.
+    `scale` is 0 for a constant column. `weights` say how much each row should count, with a mean
+    of 1. `typical` indexes the rows that show what is usual: each in proportion to its weight, and
+    one that makes up much of the table only once.
     """
 
     rows: Array
     median: Array
     scale: Array
+    weights: Array
+    typical: Array | slice
+    center: bool
 
     @classmethod
-    def of(cls, X: Matrix, *, center: bool, scale: bool) -> "Standardized":
-        if X.shape[0] < MIN_ROWS:
-            raise ValueError(f"X has {X.shape[0]} distinct rows; at least {MIN_ROWS} are needed.")
+    def of(
+        cls, X: Matrix, weights: Array | None = None, *, center: bool, scale: bool
+    ) -> "Standardized":
+        if X.shape[0] < _MIN_DISTINCT:
+            raise ValueError(f"X has {X.shape[0]} distinct rows; {_MIN_DISTINCT} are needed.")
         require_room(*X.shape)
         rows = dense(X, np.result_type(X.dtype, float))
-        median = np.median(rows.real, axis=0) if center else np.zeros(X.shape[1])
+        typical = _typical_rows(rows, weights)
+        median = np.median(rows[typical].real, axis=0) if center else np.zeros(X.shape[1])
         if center and np.iscomplexobj(rows):
-            median = median + 1j * np.median(rows.imag, axis=0)
-        scales = np.any(rows != median, axis=0).astype(float)
+            median = median + 1j * np.median(rows[typical].imag, axis=0)
+        scales = np.any(rows[typical] != median, axis=0).astype(float)
         if not scales.any():
             raise ValueError(NOTHING_VARIES)
         rows = np.compress(scales, rows - median, axis=1)
         if scale:
-            scales[scales > 0] = _robust_scales(rows)
+            scales[scales > 0] = _robust_scales(rows[typical])
             rows /= scales[scales > 0]
-        return cls(rows, median, scales)
+        weights = np.ones(len(rows)) if weights is None else weights
+        return cls(rows, median, scales, weights, typical, center)
 
 
-def require_room(n_samples: int, n_features: int) -> None:
-    """Refuse more rows than a robust fit can hold in memory."""
-    job = f"A robust fit to {n_samples:,} rows of {n_features:,} columns"
-    require_memory(8 * _WORKING_COPIES * n_samples * n_features, job, "Use fewer of either.")
+def _typical_rows(rows: Array, weights: Array | None) -> Array | slice:
+    """A heap of identical rows would pull every median onto itself, so it is counted once."""
+    places = distinct_rows(rows)[1]
+    copies = np.bincount(places)[places]
+    in_heap = copies > max(_HEAP * len(rows), 1)
+    if not in_heap.any() and weights is None:
+        return slice(None)
+    if in_heap.any():
+        caution(
+            f"{copies.max():,} of the {len(rows):,} rows are identical. If they stand for missing "
+            "data, as unchanged prices on holidays do, drop them: they distort every variance."
+        )
+    totals = np.cumsum((1 if weights is None else weights) / np.where(in_heap, copies, 1))
+    return np.searchsorted(totals, (np.arange(len(rows)) + 0.5) * totals[-1] / len(rows))
 
 
 def _robust_scales(rows: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from rmtlearn._core.reporting.summary import Listing, Summary, count_of, format_value
 from rmtlearn._core.sizes import MAX_LISTED
 from rmtlearn._core.typing import Array
-from rmtlearn.covariance._factored import CovarianceEstimator
+from rmtlearn.covariance._base import CovarianceEstimator
 
 _LISTED_DIRECTIONS = 5
 
@@ -40,13 +40,27 @@ def covariance_summary(
     if model._n_constant:
         constant = count_of(model._n_constant, "column is", "columns are")
         details.append(f"{constant} constant, and got a small variance so that the inverse exists.")
+    if model._n_missing:
+        details.append(describe_missing(model._n_missing))
+    if model.n_effective_samples_ < model._n_samples:
+        details.append(f"The rows count as {model.n_effective_samples_:,.0f} independent ones.")
     shape = {"n_samples": model._n_samples, "n_features": model.n_features_in_}
+    shape |= {"n_effective_samples": model.n_effective_samples_, "n_missing": model._n_missing}
     return Summary(
         verdict,
         details,
         model._cautions,
         {**shape, **facts, "condition_number": condition},
         [_directions(before, after), *listings],
+    )
+
+
+def describe_missing(n_missing: int) -> str:
+    """Say how the empty cells were treated."""
+    return (
+        f"{count_of(n_missing, 'empty cell was', 'empty cells were')} inferred from the rest of "
+        "their rows, with the noise that such a guess leaves, so no variance is understated. This "
+        "assumes that a column's relations were the same while it was missing."
     )
 
 

@@ -9,6 +9,7 @@ from rmtlearn.plot._forecast import backtest, backtest_errors, forecast, memory_
 from rmtlearn.plot._graph import adjacency, graph_spectrum, network
 from rmtlearn.plot._groups import embedding, group_sizes
 from rmtlearn.plot._random_features import learning_curve
+from rmtlearn.plot._risk import value_at_risk_backtest, volatility_backtest
 from rmtlearn.plot._scree import scree
 from rmtlearn.plot._spectra import eigenvalue_shrinkage, row_distances, spectrum
 from rmtlearn.plot._supervised import (
@@ -49,5 +50,7 @@ __all__ = [
     "spectrum",
     "top_features",
     "tuning_path",
+    "value_at_risk_backtest",
+    "volatility_backtest",
     "volcano",
 ]

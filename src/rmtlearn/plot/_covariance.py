@@ -94,7 +94,7 @@ def outlier_distances(
             ax.plot(rows[shown], values[shown], "o", markersize=3, color=color, label=label)
         ax.axhline(threshold, color=THEORY, linestyle="--", label="threshold")
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-    if values.max() > 10 * np.median(values) > 0:
+    if np.nanmax(values) > 10 * np.nanmedian(values) > 0:
         ax.set_yscale("log")
     if ids is not None:
         farthest = np.argsort(-values)[: min(_NAMED_ROWS, beyond.sum())]

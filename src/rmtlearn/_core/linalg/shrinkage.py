@@ -6,14 +6,17 @@ the eigenvectors of the others' scatter, and average the squares over windows of
 
 No second decomposition is needed. A window is a rational function of the eigenvalue, so its sums
 are values of the resolvent (S − z)⁻¹, which Sherman and Morrison's formula gives without any row.
-Nothing is assumed of the distribution or of p/n.
+Nothing is assumed of the distribution or of p/n. Rows that depend on their neighbors are left out
+in runs instead, by `shrink_by_runs`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from rmtlearn._core.linalg.eigen import numerical_rank, top_eigenpairs
 from rmtlearn._core.typing import Array
 
 # A window's width is this over ∛n, which balances its blur against its noise.
@@ -67,18 +70,25 @@ class Windows:
     eigenvalues: Array
     n_samples: int
     n_features: int
+    n_effective: float
     offset: float
     poles: Array
 
     @classmethod
-    def over(cls, eigenvalues: Array, n_samples: int, n_features: int) -> "Windows":
-        """Cover the positive `eigenvalues`, descending, and 0 if there are fewer than features."""
-        offset, width = _offset(eigenvalues, n_samples, n_features), _WIDTH / np.cbrt(n_samples)
+    def over(
+        cls, eigenvalues: Array, n_samples: int, n_features: int, n_effective: float | None = None
+    ) -> "Windows":
+        """Cover the positive `eigenvalues`, descending, and 0 if there are fewer than features.
+
+        `n_effective` is what the rows are worth, if some were asked to count more than others.
+        """
+        n_effective = n_effective or n_samples
+        offset, width = _offset(eigenvalues, n_samples, n_features), _WIDTH / np.cbrt(n_effective)
         shifted = np.append(eigenvalues, 0)[:n_features] + offset
         occupied = np.round(np.log(shifted[0] / shifted) / (_SPACING * width))
         steps = np.unique(np.add.outer(occupied, _REACH))
         poles = shifted[0] * np.exp(width * np.add.outer([1j, 2j], -_SPACING * steps)).ravel()
-        return cls(eigenvalues, n_samples, n_features, offset, poles)
+        return cls(eigenvalues, n_samples, n_features, n_effective, offset, poles)
 
     def held_out_sums(self, leverages: Array, weights: Array) -> Array:
         """Sum over some rows what `shrink` needs of them. Sums of separate rows add up.
@@ -113,7 +123,7 @@ class Windows:
     @property
     def _growth(self) -> float:
         """From the scatter of n − 1 rows to that of n, and from S to an unbiased estimate."""
-        return self.n_samples / (self.n_samples - 1)
+        return self.n_effective / (self.n_effective - 1)
 
     def _averages(self, held_out_sums: Array) -> tuple[Array, Array, Array]:
         """Each window's mean eigenvalue and mean held-out variance, and how much it holds."""
@@ -129,10 +139,49 @@ class Windows:
         return (shifted / counts - self.offset) * self._growth, variances / counts, counts
 
 
-def shrink(eigenvalues: Array, leverages: Array, weights: Array, n_features: int) -> Shrunk:
+def shrink(
+    eigenvalues: Array,
+    leverages: Array,
+    weights: Array,
+    n_features: int,
+    n_effective: float | None = None,
+) -> Shrunk:
     """Shrink a spectrum whose rows are all at hand; see `Windows.held_out_sums`."""
-    windows = Windows.over(eigenvalues, len(weights), n_features)
+    windows = Windows.over(eigenvalues, len(weights), n_features, n_effective)
     return windows.shrink(windows.held_out_sums(leverages, weights))
+
+
+def shrink_by_runs(
+    eigenvalues: Array, runs: Iterable[tuple[Array, Array]], n_features: int, *, centered: bool
+) -> Shrunk:
+    """Shrink a spectrum by leaving out runs of rows, which takes a decomposition for each.
+
+    For each run come the `score_moments` of its rows, then those of the rows left out with it. The
+    k-th eigenvalue becomes the variance of held-out rows along the others' k-th eigenvector.
+    """
+    held_out, rank = np.zeros(len(eigenvalues)), len(eigenvalues)
+    for held, hidden in runs:
+        others = np.diag(np.append(1, eigenvalues)) - hidden
+        mean = others[0, 1:] / others[0, 0] * centered
+        values, vectors = top_eigenpairs(others[1:, 1:] - np.outer(others[1:, 0], mean))
+        rank = min(rank, numerical_rank(np.append(eigenvalues[0], values), len(values)) - 1)
+        directions = np.vstack([-mean @ vectors, vectors])
+        held_out += np.vecdot(directions.T, (held @ directions).T).real
+    # Directions that some set of others does not span are all alike.
+    n_unseen = n_features - rank if rank < len(eigenvalues) else 0
+    sizes = np.append(np.ones(rank), [n_unseen] if n_unseen else [])
+    sums = np.add.reduceat(held_out, np.arange(len(sizes)))
+    falling = isotonic_regression(sums / sizes, weights=sizes, increasing=False).x
+    curve = np.maximum(falling, _NEGLIGIBLE * eigenvalues[-1])
+    if not n_unseen:
+        return Shrunk.as_they_are(curve, n_features)
+    return Shrunk(np.pad(curve, (0, len(eigenvalues) - len(curve)), "edge"), curve[-1])
+
+
+def score_moments(scores: Array, weights: Array) -> Array:
+    """Σ wᵢ aᵢᴴaᵢ for aᵢ = (1, the scores of row i on the eigenvectors). Those of runs add up."""
+    rows = np.column_stack([np.ones(len(scores)), scores]) * np.sqrt(weights)[:, None]
+    return rows.conj().T @ rows
 
 
 def _offset(eigenvalues: Array, n_samples: int, n_features: int) -> float:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from rmtlearn.cli._output import Output, with_row_ids
+from rmtlearn.cli._returns import Returns, oldest_first, read_ragged, with_named_columns
+from rmtlearn.cli._saving import Save
 from rmtlearn.cli._table_file import TableFile
 
 if TYPE_CHECKING:
@@ -21,9 +23,8 @@ _PICTURED_COLUMNS = 1500
 def covariance(
     source: TableFile,
     output: Output,
-    returns: Annotated[
-        bool, Option("--returns", help="The columns are prices: use their returns.")
-    ] = False,
+    saving: Save,
+    returns: Returns = False,
     method: Annotated[
         Method,
         Option(
@@ -32,15 +33,25 @@ def covariance(
             "maronna, huber, tyler and regularized_tyler.",
         ),
     ] = "shrinkage",
+    half_life: Annotated[
+        float | None,
+        Option(metavar="ROWS", help="Halve a row's weight this many rows before the latest."),
+    ] = None,
 ) -> None:
     """Estimate a covariance matrix that can be inverted, even with fewer rows than columns."""
-    from rmtlearn.covariance._factored import require_square_matrix
+    from rmtlearn.covariance._gaussian import require_square_matrix
 
     output.check(*source.paths)
-    table = source.read(returns=returns, lazy=method == "shrinkage")
+    saving.check(output, *source.paths)
+    settings = {"returns": returns, "lazy": method == "shrinkage"}
+    if half_life is None:
+        table = read_ragged(source, output, **settings)
+    else:
+        table = oldest_first(read_ragged(source, output, in_time_order=True, **settings))
     require_square_matrix(table.X.shape[1])
-    model = _fit(table, method)
+    model = _fit(table, method, half_life)
     names = table.feature_names
+    saving.write(model, source, table, returns=returns)
     output.deliver(
         with_row_ids(model.summary(), table.ids),
         title=f"Covariance of {source.file.name}",
@@ -85,9 +96,12 @@ def covariance_sections(
     return sections
 
 
-def _fit(table: "Table", method: Method) -> "NonlinearShrinkage | RobustCovariance":
+def _fit(
+    table: "Table", method: Method, half_life: float | None
+) -> "NonlinearShrinkage | RobustCovariance":
     from rmtlearn.covariance import NonlinearShrinkage, RobustCovariance
 
+    X = with_named_columns(table)
     if method == "shrinkage":
-        return NonlinearShrinkage().fit(table.X)
-    return RobustCovariance("auto" if method == "robust" else method).fit(table.X)
+        return NonlinearShrinkage(half_life=half_life).fit(X)
+    return RobustCovariance("auto" if method == "robust" else method, half_life=half_life).fit(X)
