@@ -135,3 +135,13 @@ def test_a_mostly_zero_target_gets_a_caution():
     X, y = load_diabetes(return_X_y=True)
     with pytest.warns(TrustWarning, match="worse than always answering the mean"):
         RobustRidge(random_state=0).fit(X, np.maximum(y - 220, 0))
+
+
+def test_standardize_is_another_spelling_of_scaling():
+    X, y, _ = regression(40, 5)
+    X = X * [1, 2, 4, 8, 16]
+    for flag in (False, True):
+        expected = fit(X, y, scaling=int(flag)).coef_
+        np.testing.assert_array_equal(fit(X, y, standardize=flag).coef_, expected)
+    with pytest.raises(ValueError, match="give only one"):
+        fit(X, y, standardize=True, scaling=0.5)

@@ -8,7 +8,7 @@ import numpy as np
 from rmtlearn._core.assess.permutation import SIGNIFICANCE
 from rmtlearn._core.assess.supervised import SupervisedModel
 from rmtlearn._core.data.fit_data import FitData
-from rmtlearn._core.data.validation import check_positive, check_unit_interval
+from rmtlearn._core.data.validation import check_choice, check_positive, check_unit_interval
 from rmtlearn._core.reporting.summary import Listing, format_value
 from rmtlearn._core.ridge.design import Columns
 from rmtlearn._core.sizes import MAX_LISTED
@@ -23,6 +23,7 @@ class LinearModel(SupervisedModel):
 
     alpha: Any
     scaling: Any
+    standardize: Any
     alpha_: float
     scaling_: float
     coef_: Array
@@ -31,6 +32,13 @@ class LinearModel(SupervisedModel):
     def _check_settings(self) -> None:
         check_positive("alpha", self.alpha, auto=True)
         check_unit_interval("scaling", self.scaling, auto=True)
+        check_choice("standardize", self.standardize, ["auto", True, False])
+        if self.scaling not in ("auto", self._scaling):
+            raise ValueError("scaling and standardize set the same thing; give only one.")
+
+    @property
+    def _scaling(self) -> float | str:
+        return self.scaling if self.standardize == "auto" else float(self.standardize)
 
     def _problem(self, data: FitData, targets: Array, dtype: type) -> Problem:
         columns = Columns.of(data.X, data.least_spreads)

@@ -46,6 +46,8 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
     scaling : float or "auto", default="auto"
         Columns are divided by this power of their spread, keeping the total variance: 0 leaves
         them as they are, and 1 standardizes them. "auto" tries 0, 1/2 and 1.
+    standardize : bool or "auto", default="auto"
+        The other estimators' name for it: True is `scaling=1`, and False is `scaling=0`.
     balanced : bool, default=False
         Whether to treat the classes as equally likely, whatever their sizes in y.
     random_state : int, Generator or RandomState, optional
@@ -91,6 +93,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         *,
         alpha: float | str = "auto",
         scaling: float | str = "auto",
+        standardize: bool | str = "auto",
         balanced: bool = False,
         random_state: Seed = None,
         verbose: bool = False,
@@ -98,6 +101,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         self.loss = loss
         self.alpha = alpha
         self.scaling = scaling
+        self.standardize = standardize
         self.balanced = balanced
         self.random_state = random_state
         self.verbose = verbose
@@ -137,7 +141,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
 
     def _choose(self, search: Search) -> Trial:
         """The square loss, whose classes share one factorization, picks the scaling for all."""
-        chosen = search.best_scaling(Square(), self.scaling)
+        chosen = search.best_scaling(Square(), self._scaling)
         if self.loss != "square":
             loss = SquaredHinge() if self.loss == "auto" else get_loss(self.loss)
             progress(f"Following the {loss.name.replace('_', ' ')} loss")

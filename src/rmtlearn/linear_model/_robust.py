@@ -51,6 +51,8 @@ class RobustRidge(SupervisedRegressor, LinearModel):
     scaling : float or "auto", default="auto"
         Columns are divided by this power of their spread, keeping the total variance: 0 leaves
         them as they are, and 1 standardizes them. "auto" tries 0, 1/2 and 1.
+    standardize : bool or "auto", default="auto"
+        The other estimators' name for it: True is `scaling=1`, and False is `scaling=0`.
     random_state : int, Generator or RandomState, optional
         Seeds the permutation test, and the sample of a large data set.
     verbose : bool, default=False
@@ -97,12 +99,14 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         *,
         delta: float | str = "auto",
         scaling: float | str = "auto",
+        standardize: bool | str = "auto",
         random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.alpha = alpha
         self.delta = delta
         self.scaling = scaling
+        self.standardize = standardize
         self.random_state = random_state
         self.verbose = verbose
 
@@ -138,7 +142,7 @@ class RobustRidge(SupervisedRegressor, LinearModel):
         rows, targets = search_rows(problem.data, rng), problem.data.targets
         clipped = replace(problem.data, targets=np.clip(targets, -_CLIP, _CLIP))
         tame = Search(replace(problem, data=clipped), rows, _capped_miss)
-        start = tame.best_scaling(_LEAST_SQUARES, self.scaling)
+        start = tame.best_scaling(_LEAST_SQUARES, self._scaling)
         search = Search(problem, rows, _capped_miss, spaces=tame.spaces)
         start = replace(start, fit=tame.solution(start))
         progress("Comparing thresholds for outliers")

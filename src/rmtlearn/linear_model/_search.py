@@ -34,7 +34,7 @@ _SEARCH_TOLERANCE, _FINAL_TOLERANCE = 2e-2, 1e-6
 
 @dataclass(frozen=True)
 class Trial:
-    """One setting, its left-out scores, and how badly they did."""
+    """One setting, its left-out scores, and their validation loss, `badness`."""
 
     scaling: float
     loss: Loss

@@ -11,16 +11,18 @@ from rmtlearn.semi_supervised._self_training import SelfTraining
 
 CANDIDATES = ("graph", "labels")
 
-# The first may drift far, to the clusters of the rows; the second stays near what the labels say.
+# Self-training rounds, and the weight kept on the first guess: for the graph model, which may drift
+# to the clusters, and for the supervised model, which stays close to the labels.
 _BOLD_ROUNDS, _BOLD_MEMORY = 8, 0.1
 _CAUTIOUS_ROUNDS, _CAUTIOUS_MEMORY = 3, 0.7
-# A graph earns trust with its size, and at any size if there are few features.
+# Prior odds of the graph model: n_samples / 200, or 8 if there are few features.
 _EVEN_ROWS, _ODDS_ALONG_CURVES = 200, 8
 # Labels fade over about 1/√damping edges. Along a curve they must travel a hundred.
 _DAMPING, _DAMPING_ALONG_CURVES = 0.02, 1e-4
-# Given labels are not noisy, so their ridge is little more than a guard.
+# Given labels are not noisy, so this ridge only keeps the system well conditioned.
 _LABEL_RIDGE = 0.004
-# Their kernel at a typical distance is exp(−reach): all but linear, until labels can bend it.
+# The supervised kernel at the median distance is exp(−reach), with reach = n_labels / 500 in these
+# bounds: nearly linear on few labels.
 _LABEL_REACHES, _LABELS_A_REACH = (0.02, 0.5), 500
 # The first guess from the labels costs the cube of their number; self-training then uses them all.
 _MAX_STARTING_LABELS = 1000

@@ -13,7 +13,7 @@ from rmtlearn.semi_supervised._labels import balanced_sources
 _WEIGHT_DECAY = 4
 # Few enough rows for their cosines to stay in the cache.
 _BLOCK_ROWS = 128
-# A first guess needs few digits.
+# Relative residual at which conjugate gradients stop; the result is only a first guess.
 _TOLERANCE, _MAX_STEPS = 1e-2, 1000
 _TINY = np.finfo(np.float32).tiny
 

@@ -11,7 +11,7 @@ from scipy import sparse, special
 from rmtlearn._core.ridge.system import FeatureSystem, RidgeSystem
 from rmtlearn._core.typing import Array
 
-# The spread of the logits: guesses are firm, but a doubtful row stays doubtful.
+# Inverse temperature of the pseudo-labels, for scores of unit variance.
 _CONFIDENCE = 3
 # What a row's neighbors count for, beside the smoother.
 _VOTE_WEIGHT = 0.25

@@ -35,8 +35,8 @@ class RandomFeatureClassifier(Network, SupervisedClassifier):
     standardize : "auto" or bool
         Whether to give each column variance 1. "auto" does if that clearly lowers the error.
     alpha : "auto" or float
-        The ridge: the readout minimizes ‖Y − SB − intercept‖² + alpha·‖B‖², for one-hot labels Y
-        and features S.
+        Strength of the L2 penalty: the readout minimizes ‖Y − SB − intercept‖² + alpha·‖B‖², for
+        one-hot labels Y and features S. Larger values give a smoother model.
     balanced : bool
         Treat the classes as equally likely whatever their sizes, and average the predicted error
         over classes. `learning_curve` still counts all rows alike.
@@ -139,7 +139,8 @@ class RandomFeatureRegressor(Network, SupervisedRegressor):
     standardize : "auto" or bool
         Whether to give each column variance 1. "auto" does if that clearly lowers the error.
     alpha : "auto" or float
-        The ridge: the readout minimizes ‖Y − SB − intercept‖² + alpha·‖B‖², for features S.
+        Strength of the L2 penalty: the readout minimizes ‖Y − SB − intercept‖² + alpha·‖B‖², for
+        features S. Larger values give a smoother model.
     random_state : int, Generator or RandomState, optional
         The seed of the neurons, the sampled rows and the permutation test.
     verbose : bool
