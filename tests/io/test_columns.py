@@ -189,6 +189,7 @@ def test_missing_cells(read):
     with pytest.raises(ValueError, match=r"1 cell .* \(line 2\), column 'b'.*--missing"):
         read(GAPS)
     assert read(GAPS, missing="drop-rows", na_values="-999").X.tolist() == [[3, 4, 8]]
+    assert read(GAPS, missing="drop_columns").X.shape == (3, 2)
     assert read(GAPS, missing="drop-columns").feature_names.tolist() == ["a", "c"]
     filled = read(GAPS, missing="mean")
     assert filled.X[:, 1].tolist() == [6, 4, 8]

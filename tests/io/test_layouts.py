@@ -237,6 +237,10 @@ def test_a_column_unlike_the_others_brings_a_caution(read, name, values, why, tr
 def test_a_row_of_the_rest_and_a_column_about_genes_bring_a_caution(read):
     with pytest.warns(TrustWarning, match="row 'other'"):
         read(pd.concat([COUNTS, pd.DataFrame(400, ["other"], SAMPLES)]).to_csv(), transpose=True)
+    genes = pd.DataFrame(np.outer(np.arange(1, 61) ** 2, np.arange(1, 9)) + 1, columns=SAMPLES)
+    genes = genes.add_prefix("g", axis=0).rename({"g58": "Unassigned"})
+    with pytest.warns(TrustWarning, match="row 'Unassigned'"):
+        read(genes.to_csv(), transpose=True)
     with pytest.warns(TrustWarning, match="'gene_length' is not named like a sample"):
         read(COUNTS.assign(gene_length=COUNTS["s0"]).to_csv(), transpose=True)
 

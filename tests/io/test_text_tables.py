@@ -215,6 +215,7 @@ def test_a_row_of_missing_cells_is_still_a_row(read, row, cells):
         (CLEAN.replace("0.25", "about 3"), r"'about 3' .* row 2 \(line 3\), column 'x'"),
         (CLEAN.replace("1.5,-2,1234.5", "n.d.,n.d.,n.d."), r"'n\.d\.' .* \(line 2\)"),
         (CLEAN.replace("1.5,-2,1234.5", "lost,lost,spilled"), r"'lost' .* \(line 2\)"),
+        ("id,x,y\ns1,low,high\ns2,1,5\ns3,7,2\n", r"'low' .* \(line 2\)"),
         ("x,y\n<LOD,<LOD\n1,5\n7,2\n3,3\n", r"'<LOD' .* \(line 2\)"),
         (CLEAN.replace("0.25", "#DIV/0!"), "'#DIV/0!'"),
         ("oops,2.5,1.5\n3.5,4.5,1.5\n5.5,1.5,2.5\n", r"'oops' .* \(line 1\)"),

@@ -13,7 +13,7 @@ from rmtlearn.io._tables.table import Table
 
 _SAMPLED, _MOST_COMPARED = 500, 100_000
 # The fewest rows or columns from which a usual magnitude can be told.
-_FEWEST_ALIKE = 6
+_FEWEST_ALIKE, _MANY = 6, 50
 # The ratio to the next largest that is flagged: with a name such as "total", and with any name.
 _FAR_IF_NAMED, _FAR = 2, 10
 _TELLING_NAME = re.compile(
@@ -91,12 +91,13 @@ def _misfits(
     if X.shape[1] <= _FEWEST_ALIKE or sample.min() < 0:
         return
     named = [j for j in largest[:3] if _TELLING_NAME.search(names[j])]
+    are_counts = (sample % 1 == 0).all()
+    # Among many counts, as of genes, a few real ones are huge, so being among them is enough.
     plain = max(sizes[j] for j in largest if j not in named)
-    yield (
-        np.array([j for j in named if sizes[j] > _FAR_IF_NAMED * plain], int),
-        "is far above the others, and is named like a total, a length or a count of the rest",
-    )
+    usual = np.median(sizes) if are_counts and len(sizes) > _MANY else plain
+    far = np.array([j for j in named if sizes[j] > _FAR_IF_NAMED * usual], int)
+    yield far, "is among the largest, and is named like a total, a length or a count of the rest"
     low, high = np.quantile(sizes, [0.1, 0.75])
     for count in range(1, 4 if by_size and high < _FAR / 2 * low else 0):
-        if sizes[largest[count - 1]] > _FAR * sizes[largest[count]] and (sample % 1 == 0).all():
+        if sizes[largest[count - 1]] > _FAR * sizes[largest[count]] and are_counts:
             yield largest[:count], "is over ten times as large as the others, which are alike"

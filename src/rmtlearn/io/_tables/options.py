@@ -71,8 +71,11 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in (None, *choices):
+            if (value := getattr(self, name)) is None:
+                continue
+            if (spelling := str(value).replace("_", "-")) not in choices:
                 raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
+            object.__setattr__(self, name, spelling)
         if self.groups and self.group_pattern:
             raise ValueError("Give the groups by --groups or by --group-pattern, not both.")
         if self.categories and self.is_series:

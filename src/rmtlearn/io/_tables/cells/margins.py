@@ -10,7 +10,7 @@ from rmtlearn.io._tables.cells.rows import Rows
 _ROWS_COMPARED = 200
 _DASH = re.compile(r"[-–—]+")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/%°µμ^²³$€£].*|[kcmnMGd]?(g|m|s|[lL]|V|A|W|Wh|J|N|K|C|Hz|Pa|M|mol|B)\d?"
+    r"[(\[].*[)\]]|.*[/%°µμ^²³$€£].*|[kcmnMGd]?(g|m|s|[lL]|V|A|W|Wh|J|N|K|C|Hz|Pa|M|mol|B)|[kcm]?m[23]"
     r"|(?i:units?:?|years?|yrs?|days?|hours?|h|min|sec|pp[mb]|hpa|m?bar|mmhg|deg.*|usd|eur|gbp"
     r"|percent|counts?|index|lbs?|ft|in|bpm|rpm)"
 )
@@ -58,7 +58,7 @@ def _gives_units(cells: list[str], kinds: Array, below: list[list[str]], is_nume
     if any(word in later or _FAILURE.fullmatch(word) for word in words):
         return False
     has_unit = any(map(_UNIT.fullmatch, words))
-    has_id = not _UNIT.fullmatch(cells[0]) and any(
+    has_id = not cells[0].lower().startswith("unit") and any(
         kinds[place] == WORD and not is_numeric[place] and _shape(cell) == _shape(below[0][place])
         for place, cell in enumerate(cells[: len(below[0])])
     )
