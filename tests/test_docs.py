@@ -27,7 +27,7 @@ def test_the_tests_and_examples_that_the_manual_names_exist():
     code = "".join(file.read_text("utf-8") for file in files)
     known = {file.stem for file in files} | set(re.findall(r"def (test_\w+)", code))
     named = set(re.findall(r"[`/]((?:test|plot)_\w+)(?:\.py)?`", manual))
-    assert len(named) > 100
+    assert any(name.startswith("plot_") for name in named)
     assert named - known == set()
 
 

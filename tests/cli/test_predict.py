@@ -136,6 +136,8 @@ def test_a_saved_forecaster_takes_new_known_inputs(run_cli):
     plan[-4:].assign(promo=["", "", "", "sale"]).to_csv("new.csv", index=False)
     run_cli("predict", "m.rmt", "new.csv", "--out", "o.csv", "--report", "r.html")
     assert_allclose(pd.read_csv("o.csv").forecast, [100, 130], atol=1)
+    plan[-2:].assign(promo="strike").to_csv("new.csv", index=False)
+    assert "never saw 'promo' as 'strike'" in run_cli("predict", "m.rmt", "new.csv").stderr
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ _KEPT_STEPS = 100
 # A column of text with more values than this is a remark or an id, not a kind of step.
 _MOST_LEVELS = 30
 
-# For each known input that is text, the values that get a column of 0 and 1.
+# The values of each known input that is text. All but the first get a column of 0 and 1.
 Levels = dict[str, list[str]]
 
 
@@ -161,7 +161,7 @@ def _series_columns(table: Table, target: str | None) -> tuple[Array, Array]:
 
 
 def _levels_of(table: Table, exogenous: list[str]) -> Levels:
-    """No levels for numbers; for text, all but the commonest value, which may be the empty cell."""
+    """No levels for numbers; for text, the commonest value is first. The empty cell is a value."""
     levels: Levels = {}
     for name in exogenous:
         column = pd.Series(table.annotations[name])
@@ -171,7 +171,7 @@ def _levels_of(table: Table, exogenous: list[str]) -> Levels:
                 f"--exogenous: {name!r} is text with {count_of(len(counts), 'value')}. An input "
                 f"is a number, or one of 2 to {_MOST_LEVELS} kinds."
             )
-        levels[name] = sorted(counts.index[1:])
+        levels[name] = [*counts.index[:1], *sorted(counts.index[1:])]
     return levels
 
 
@@ -184,13 +184,15 @@ def _levels_of_model(model: Any) -> Levels:
 
 
 def _known_columns(table: Table, levels: Levels) -> pd.DataFrame:
-    """The known inputs as numbers. A value that no level names counts as the commonest."""
+    """The known inputs as numbers."""
     columns: dict[str, pd.Series] = {}
     for name, values in levels.items():
         column = pd.Series(table.annotations[name])
         if values:
             texts = column.astype(object).where(column.notna(), "")
-            columns |= {f"{name}={value}": texts == value for value in values}
+            if len(unknown := texts[~texts.isin(values)]):
+                raise ValueError(f"The fit never saw {name!r} as {unknown.iloc[0]!r}.")
+            columns |= {f"{name}={value}": texts == value for value in values[1:]}
         else:
             columns[name] = column
     return pd.DataFrame(columns, index=range(len(table.ids)), dtype=float)

@@ -10,7 +10,7 @@ from scipy import linalg
 from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.typing import Array
 
-# Folds are runs of consecutive steps: neighboring rows overlap, so leaving one out flatters.
+# Folds are runs of consecutive steps: neighboring rows overlap, so leave-one-out is optimistic.
 _N_FOLDS = 5
 # The folds with enough steps before them to be predicted from the past alone.
 _N_FORWARD_FOLDS = 3

@@ -15,7 +15,7 @@ from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state.linear import (
     Candidate,
     LinearPart,
-    judges,
+    blend_sources,
     lag_models,
     longest_lag,
     own_past_models,
@@ -48,7 +48,7 @@ class Fitted:
 
 
 class EchoStateBase(BaseEstimator):
-    """Fits a network on standardized steps, and judges it."""
+    """Fits a network on standardized steps, and blend_sources it."""
 
     activation: str
     n_units: int
@@ -83,7 +83,9 @@ class EchoStateBase(BaseEstimator):
         latest, fixed = training.latest, self.n_lags != "auto"
         models = lag_models(training, n_lags, fixed=fixed)
         own_past = own_past_models(latest, n_lags, fixed=fixed) if own_future else {}
-        linear = linear_network(own_past | models, judges(latest) if own_future else slice(None))
+        linear = linear_network(
+            own_past | models, blend_sources(latest) if own_future else slice(None)
+        )
         best = min(models.values(), key=_its_error)
         parts = {}
         if self.activation == "auto":

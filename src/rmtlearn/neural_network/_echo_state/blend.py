@@ -8,26 +8,26 @@ from rmtlearn._core.typing import Array
 
 # Squared errors below this share of the variance are rounding, and count as equal.
 NEGLIGIBLE = 1e-14
-# The curve, the ridge and the blend are chosen on all folds. On noise, that flatters the
-# out-of-fold error about as much as fitting this many coefficients would.
+# The curve, the ridge and the blend are chosen on all folds. On noise, that makes the out-of-fold
+# error about as optimistic as fitting this many coefficients would.
 _TUNED_SETTINGS = 2
 # A target with fewer independent steps cannot be told from a random walk (Dickey and Fuller's 5%
 # point). Spurious fits to such a target gain about as much as this many coefficients.
 _WANDERING_STEPS, _SPURIOUS_SETTINGS = 14, 10
 # However correlated the residuals, a model with a quarter of the error is the better one.
-_MOST_FLATTERY = 2.0
+_MAX_OPTIMISM = 2.0
 
 
-def unflattered(residuals: Array, targets: Array | None = None) -> Array:
-    """Residuals enlarged by what tuning on these same steps is likely to have shaved off."""
+def inflated(residuals: Array, targets: Array | None = None) -> Array:
+    """Residuals inflated for the optimism of tuning on these same steps."""
     wandering = targets is not None and wanders(targets)
     settings = np.where(wandering, _SPURIOUS_SETTINGS, _TUNED_SETTINGS)
-    return residuals * flattery(residuals, settings)
+    return residuals * optimism(residuals, settings)
 
 
-def flattery(residuals: Array, n_settings: Array | int) -> Array:
+def optimism(residuals: Array, n_settings: Array | int) -> Array:
     """The factor by which tuning that many settings is likely to have shrunk each column."""
-    return np.minimum(1 + n_settings / _independent_steps(residuals), _MOST_FLATTERY)
+    return np.minimum(1 + n_settings / _independent_steps(residuals), _MAX_OPTIMISM)
 
 
 def wanders(targets: Array) -> Array:
@@ -63,6 +63,6 @@ def _best_average(residuals: list[Array]) -> Array:
 
 
 def _independent_steps(values: Array) -> Array:
-    """N (1 − ρ) for each column, where ρ is its correlation from one step to the next."""
+    """The effective sample size N (1 − ρ) of each column, where ρ is its lag-1 autocorrelation."""
     change = mean_square(np.diff(values, axis=0)) / 2 + NEGLIGIBLE
     return len(values) * np.minimum(change / (values.var(axis=0) + NEGLIGIBLE), 1)

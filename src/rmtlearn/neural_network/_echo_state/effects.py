@@ -65,7 +65,7 @@ class Effects:
 
 
 def fit_effects(series: Array, known: Array, *, bent: bool) -> tuple[Effects, float, Array]:
-    """Return the effects, the p-value of "none", and how much they flatter each series' errors."""
+    """Return the effects, the p-value of "none", and each series' optimism in the error."""
     progress("Learning the effect of the known inputs")
     require_memory(1000 * known.shape[1] ** 2, f"{known.shape[1]:,} known inputs", "Use fewer.")
     series, known = series[-MOST_JUDGED:], known[-MOST_JUDGED:]
@@ -77,13 +77,13 @@ def fit_effects(series: Array, known: Array, *, bent: bool) -> tuple[Effects, fl
     left_out = np.hstack([fitted.residuals for fitted, _ in fits])
     targets = np.hstack([white.targets for _, white in fits])
     explained = np.hstack([fitted.part.predict(white.inputs, len(white)) for fitted, white in fits])
-    flattery = (mean_square(left_out) + NEGLIGIBLE) / (
+    optimism = (mean_square(left_out) + NEGLIGIBLE) / (
         mean_square(targets - explained) + NEGLIGIBLE
     )
-    # The rival gets the filter that suits it: a walk looks steadier once another is taken from it.
+    # The null model gets its own filter: one random walk less another can look stationary.
     alone = [_filtered(values, _whitener(values, order))[order:] for values in standardized]
     p_value = p_value_of_gain(left_out, mean_residuals(np.column_stack(alone)))
-    return replace(basis, coefficients=coefficients), p_value, np.sqrt(np.maximum(flattery, 1))
+    return replace(basis, coefficients=coefficients), p_value, np.sqrt(np.maximum(optimism, 1))
 
 
 def _basis(known: Array, bent: bool) -> Effects:

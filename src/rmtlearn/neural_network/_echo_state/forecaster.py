@@ -163,8 +163,8 @@ class EchoStateForecaster(EchoStateBase):
         X = check_matrix(self, X, fitting=True)
         _check_length(len(X), self.horizon)
         known, self._scale = known_inputs(exogenous, len(X), len(X)), Scale.of(X)
-        effects, flattery = self._fit_effects(X, known)
-        fitted, scale = self._fit_rest(X, known, effects, flattery)
+        effects, optimism = self._fit_effects(X, known)
+        fitted, scale = self._fit_rest(X, known, effects, optimism)
         self._judge_forecasts(fitted, scale, X)
         shape = (self.horizon,) if flat else (self.horizon, X.shape[1])
         bands, units = fit_bands(fitted.stretch, fitted.residuals, True), scale.tiled(self.horizon)
@@ -272,18 +272,18 @@ class EchoStateForecaster(EchoStateBase):
         return rows, later_inputs(self._predictor, exogenous, len(rows), len(rows) + spare)
 
     def _fit_effects(self, X: Array, known: Array) -> tuple[Effects | None, Array]:
-        """The effects of the known inputs, and the factor by which they flatter the errors."""
+        """The effects of the known inputs, and the factor by which fitting them shrinks the errors."""
         for name in ("exogenous_p_value_", "exogenous_effects_"):
             self.__dict__.pop(name, None)
         if not known.shape[1]:
             return None, np.ones(X.shape[1])
         bent = self.activation == "auto"
-        effects, self.exogenous_p_value_, flattery = fit_effects(X, known, bent=bent)
+        effects, self.exogenous_p_value_, optimism = fit_effects(X, known, bent=bent)
         self.exogenous_effects_ = effects.slopes(known)
-        return effects, flattery
+        return effects, optimism
 
     def _fit_rest(
-        self, X: Array, known: Array, effects: Effects | None, flattery: Array
+        self, X: Array, known: Array, effects: Effects | None, optimism: Array
     ) -> tuple[Fitted, Scale]:
         """Fit the network to what the effects leave. Its targets are then put back to X's."""
         rest, scale = X, self._scale
@@ -298,7 +298,7 @@ class EchoStateForecaster(EchoStateBase):
         if not effects:
             return fitted, scale
         targets = _flat(scale.apply(futures(X, self.horizon)[-len(fitted.stretch) :]))
-        factor = np.tile(flattery, self.horizon)
+        factor = np.tile(optimism, self.horizon)
         return replace(
             fitted,
             stretch=Stretch(fitted.stretch.inputs, targets),

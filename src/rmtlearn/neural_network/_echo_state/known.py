@@ -8,7 +8,7 @@ from rmtlearn._core.reporting.summary import count_of, format_value
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.neural_network._echo_state.predictor import ForecastPredictor
 
-# An input this many standard deviations from its mean in the fit is far from all experience.
+# An input this many standard deviations from its mean in the fit is an extrapolation.
 _FAR = 5
 
 

@@ -1,4 +1,4 @@
-"""The linear parts of a network: what it falls back on wherever it has no experience."""
+"""The linear parts of a network: what it falls back on outside the training range."""
 
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
@@ -10,7 +10,7 @@ from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.folds import RidgeFolds, forward_start
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.blend import unflattered, wanders
+from rmtlearn.neural_network._echo_state.blend import inflated, wanders
 from rmtlearn.neural_network._echo_state.memory import Memory, learn_memory
 from rmtlearn.neural_network._echo_state.steps import Stretch, Training
 from rmtlearn.neural_network._echo_state.trend import DampedTrend
@@ -145,11 +145,11 @@ def own_past_models(stretch: Stretch, n_lags: int, *, fixed: bool) -> Candidates
         parts["own lags"] = _fit_own_past(stretch.inputs, stretch.targets, n_lags, changes=False)
     trend = DampedTrend.fit(stretch.inputs, last_value.horizon)
     misses = stretch.targets - trend.predict(stretch.inputs, count)
-    parts["trend"] = Candidate(trend, misses, unflattered(misses[forward_start(count) :]))
+    parts["trend"] = Candidate(trend, misses, inflated(misses[forward_start(count) :]))
     return parts
 
 
-def judges(stretch: Stretch) -> Array:
+def blend_sources(stretch: Stretch) -> Array:
     """For each output of a forecast, the one whose errors set its blend: as a rule, itself.
 
     A trend's errors over overlapping spans are much the same error. So its far steps take the
@@ -193,7 +193,7 @@ def fit_lag_model(
     chosen, residuals = folds.scan(penalties)
     ridge = float(np.median(_RIDGES[chosen]))
     model = LagModel(axes, memory, folds.readout(penalties, chosen), ridge)
-    forward = unflattered(folds.forward_residuals(penalties, chosen), latest.targets)
+    forward = inflated(folds.forward_residuals(penalties, chosen), latest.targets)
     return Candidate(model, residuals, forward)
 
 

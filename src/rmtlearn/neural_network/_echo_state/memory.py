@@ -64,7 +64,7 @@ def learn_memory(inputs: Array, targets: Array, n_lags: int) -> Memory:
 def _most_evident_curve(gram: Array, lags: Array, targets: Array, n_inputs: int) -> Array:
     """MacKay's (1992) fixed point, on the weight of each candidate shape."""
     n_steps, n_outputs = targets.shape
-    shapes, tolls = _candidate_shapes(n_inputs, len(gram) // n_inputs)
+    shapes, penalties = _candidate_shapes(n_inputs, len(gram) // n_inputs)
     shapes /= np.maximum(shapes @ np.diag(gram) / n_steps, 1e-12)[:, None]
     cross, energy = lags.T @ targets, np.maximum(np.sum(targets**2, axis=0), 1e-30)
     weights, last_cost = np.ones(len(shapes)), np.inf
@@ -81,19 +81,19 @@ def _most_evident_curve(gram: Array, lags: Array, targets: Array, n_inputs: int)
         found = np.mean((inverse_factor.T @ whitened) ** 2 / noise, axis=1)
         expected = np.maximum(1 - np.sum(inverse_factor**2, axis=0), 0)
         shares = weights[:, None] * shapes / curve
-        weights *= shares @ found / (shares @ expected + tolls / n_outputs + 1e-30)
+        weights *= shares @ found / (shares @ expected + penalties / n_outputs + 1e-30)
         weights, last_cost = weights.clip(_LEAST_WEIGHT, _MOST_SIGNAL / n_steps), cost
     return curve
 
 
 def _candidate_shapes(n_inputs: int, n_lags: int) -> tuple[Array, Array]:
-    """Decays that all inputs share, then decays of single inputs, and the toll on each.
+    """Decays that all inputs share, then decays of single inputs, and the penalty on each.
 
-    The toll removes a single input's decay unless t² > 2 log(n_inputs) or so, which the luckiest
-    of that many useless inputs would not pass.
+    The penalty removes a single input's decay unless t² > 2 log(n_inputs) or so, which the largest
+    of that many null statistics rarely exceeds.
     """
     decays = np.unique(_RADII[:, None] ** (2 * np.arange(n_lags)), axis=0)
     shared = np.tile(decays, n_inputs)
     single = np.kron(np.eye(n_inputs), decays) if n_inputs > 1 else shared[:0]
-    tolls = np.repeat([0, np.log(n_inputs) / 2], [len(shared), len(single)])
-    return np.vstack([shared, single]), tolls
+    penalties = np.repeat([0, np.log(n_inputs) / 2], [len(shared), len(single)])
+    return np.vstack([shared, single]), penalties

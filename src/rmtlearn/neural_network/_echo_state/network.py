@@ -8,7 +8,7 @@ from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.folds import mean_square
 from rmtlearn._core.typing import Array
 from rmtlearn.neural_network._echo_state.analogues import AnaloguePart, fit_analogues
-from rmtlearn.neural_network._echo_state.blend import blend_weights, blended, unflattered
+from rmtlearn.neural_network._echo_state.blend import blend_weights, blended, inflated
 from rmtlearn.neural_network._echo_state.linear import Candidate, Candidates, LagModel, LinearPart
 from rmtlearn.neural_network._echo_state.reservoir import (
     ReservoirPart,
@@ -27,8 +27,8 @@ _LEAST_GAIN = 0.01
 class Guarded:
     """A nonlinear part, with the weight that it gets for each output at a familiar step.
 
-    At a novel step its error is taken to grow with the novelty. It keeps the share of its weight
-    that its gain over the linear blend can still pay for.
+    Beyond the training range, its error is taken to grow with the novelty (leverage or distance),
+    and its weight shrinks by the ratio of that added error to its gain over the linear blend.
     """
 
     part: NonlinearPart
@@ -66,16 +66,16 @@ class Network:
         return {name: float(each.mean()) for name, each in weights.items()}
 
 
-def linear_network(candidates: Candidates, judges: Array | slice) -> Candidate[Network]:
+def linear_network(candidates: Candidates, blend_sources: Array | slice) -> Candidate[Network]:
     """Blend linear parts.
 
     The weights come from true extrapolation. A fold in the middle of a trend is bracketed by its
     neighbors, which would favor the parts that return to a mean. Each output takes the weights that
-    are best for the output named in `judges`.
+    are best for the output named in `blend_sources`.
     """
     fitted = candidates.values()
     forward = [each.forward_residuals for each in fitted]
-    weights = blend_weights(forward)[:, judges]
+    weights = blend_weights(forward)[:, blend_sources]
     parts = {
         name: (each.part, weight)
         for name, each, weight in zip(candidates, fitted, weights, strict=True)
@@ -112,7 +112,7 @@ def extended(
 ) -> tuple[Network, Array]:
     """Blend nonlinear parts into a linear network. Return it and its out-of-fold residuals."""
     added = [residuals for _, residuals in parts.values()]
-    weights = blend_weights([linear_residuals, *(unflattered(each, targets) for each in added)])
+    weights = blend_weights([linear_residuals, *(inflated(each, targets) for each in added)])
     guarded = {}
     for (name, (part, residuals)), weight in zip(parts.items(), weights[1:], strict=True):
         if weight.any():

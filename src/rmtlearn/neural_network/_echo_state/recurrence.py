@@ -10,7 +10,7 @@ from rmtlearn._core.typing import Array
 def run_in_place(drive: Array, sources: Array, gains: Array, leak: float) -> None:
     """Replace each row of `drive` by the state that it leads to, starting from rest.
 
-    Unit k hears the two units sources[:, k], with the weights gains[:, k].
+    Unit k is fed by the two units sources[:, k], with the weights gains[:, k].
     """
     n_units = drive.shape[1]
     state = np.zeros(n_units)

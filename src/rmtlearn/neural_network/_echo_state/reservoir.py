@@ -9,7 +9,7 @@ from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.folds import Leverage, RidgeFolds
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.blend import error_ratio, unflattered, wanders
+from rmtlearn.neural_network._echo_state.blend import error_ratio, inflated, wanders
 from rmtlearn.neural_network._echo_state.linear import Candidate, LagModel, LinearPart
 from rmtlearn.neural_network._echo_state.steps import Stretch, Training, novelty_limit, some_of
 
@@ -140,7 +140,7 @@ def promising_pilots(
         chosen, residuals = folds.scan(penalties)
         ratio = error_ratio(residuals, rival.residuals[:, outputs])
         if ratio < _PROMISING and wanders(targets).all():
-            forward = unflattered(folds.forward_residuals(penalties, chosen), targets)
+            forward = inflated(folds.forward_residuals(penalties, chosen), targets)
             if error_ratio(forward, rival.forward_residuals[:, outputs]) >= _PROMISING:
                 continue
         if ratio < _PROMISING:

@@ -9,7 +9,7 @@ from rmtlearn._core.assess.predicted_error import mean_loss_interval
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.ridge.folds import runs
 from rmtlearn._core.typing import Array
-from rmtlearn.neural_network._echo_state.blend import NEGLIGIBLE, flattery, unflattered
+from rmtlearn.neural_network._echo_state.blend import NEGLIGIBLE, inflated, optimism
 from rmtlearn.neural_network._echo_state.steps import Stretch
 
 # Means over runs of steps are nearly independent even when single steps are not.
@@ -30,8 +30,8 @@ _SIZE_SETTINGS = 4
 
 def p_value_of_gain(residuals: Array, others: Array) -> float:
     """Test, over batches of steps, that `residuals` are no smaller than `others`."""
-    errors, rivals = _batch_errors(unflattered(residuals)), _batch_errors(others)
-    # The logarithm tames a wild batch. The offset keeps quiet ones from outvoting the rest.
+    errors, rivals = _batch_errors(inflated(residuals)), _batch_errors(others)
+    # The logarithm limits the pull of an outlying batch, and the offset that of near-zero ones.
     offset = rivals.mean() + NEGLIGIBLE
     gains = np.log((rivals + offset) / (errors + offset))
     if gains.mean() <= 0:
@@ -82,12 +82,12 @@ class Band:
         drivers = _drivers(outputs, rough, extent)
         least = max(_LEAST_WIDTH * errors.mean(), NEGLIGIBLE)
         sizes = np.ones_like(errors)
-        for _ in range(2):  # the second pass gives calm steps the weight that they deserve
+        for _ in range(2):  # reweighted least squares, as the errors are heteroscedastic
             coefficients = optimize.nnls(drivers / sizes[:, None], errors / sizes)[0]
             sizes = np.maximum(drivers @ coefficients, least)
         scores = residuals / sizes
-        # Errors that run together, as a trend's do, are few; sizes fitted to them are too snug.
-        return cls(extent, coefficients, least, scores * flattery(scores[:, None], _SIZE_SETTINGS))
+        # Autocorrelated errors, as of a trend, are few in effect, so the size model overfits them.
+        return cls(extent, coefficients, least, scores * optimism(scores[:, None], _SIZE_SETTINGS))
 
     def sizes(self, outputs: Array, rough: Array) -> Array:
         drivers = _drivers(outputs, rough, self.extent)
