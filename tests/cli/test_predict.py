@@ -33,6 +33,7 @@ def frame(run_cli):
         "classify --target label --method linear",
         "classify --target label --method semi-supervised",
         "classify --target label --method random-features",
+        "cluster --target label",
         "regress --target a --level 0.5",
         "regress --target a --method linear --ignore b",
     ],
@@ -136,7 +137,7 @@ def test_a_saved_forecaster_takes_new_known_inputs(run_cli):
     plan[-4:].assign(promo=["", "", "", "sale"]).to_csv("new.csv", index=False)
     run_cli("predict", "m.rmt", "new.csv", "--out", "o.csv", "--report", "r.html")
     assert_allclose(pd.read_csv("o.csv").forecast, [100, 130], atol=1)
-    plan[-2:].assign(promo="strike").to_csv("new.csv", index=False)
+    plan[-4:].assign(promo="strike").to_csv("new.csv", index=False)
     assert "never saw 'promo' as 'strike'" in run_cli("predict", "m.rmt", "new.csv").stderr
 
 

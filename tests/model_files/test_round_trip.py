@@ -67,8 +67,6 @@ def test_whatever_a_record_may_hold_has_a_kind():
 @pytest.mark.parametrize("name", CASES)
 def test_a_loaded_model_says_exactly_what_the_saved_one_did(name, tmp_path):
     model, path = CASES[name].fit(), tmp_path / "model.rmt"
-    if not hasattr(model, "_predictor"):
-        pytest.xfail("it keeps no predictor yet")
     save_model(model, path)
     loaded, written = pickle.loads(pickle.dumps(load_model(path))), path.read_bytes()
     before, after = (zoo.results(each, *CASES[name].new_rows()) for each in (model, loaded))

@@ -272,7 +272,7 @@ class EchoStateForecaster(EchoStateBase):
         return rows, later_inputs(self._predictor, exogenous, len(rows), len(rows) + spare)
 
     def _fit_effects(self, X: Array, known: Array) -> tuple[Effects | None, Array]:
-        """The effects of the known inputs, and the factor by which fitting them shrinks the errors."""
+        """The known inputs' effects, and the factor by which fitting them shrinks the errors."""
         for name in ("exogenous_p_value_", "exogenous_effects_"):
             self.__dict__.pop(name, None)
         if not known.shape[1]:
