@@ -36,6 +36,7 @@ nav:
   - Tutorials:
       - tutorials/single_cells.md
       - tutorials/portfolio.md
+      - tutorials/tumors.md
   - Tasks:
       - inspect.md
       - clustering.md

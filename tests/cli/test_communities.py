@@ -50,6 +50,19 @@ def test_options_reach_the_reader_and_the_model(run_cli, file):
     assert json.loads(run.stdout)["degree_exponent"] is not None
 
 
+@pytest.mark.parametrize("method", ["bethe_hessian", "bethe-hessian"])
+def test_a_choice_has_either_spelling(run_cli, file, method):
+    run = run_cli("communities", file, "--method", method, "--json")
+    assert json.loads(run.stdout)["method"] == "bethe_hessian"
+
+
+def test_the_significance_is_the_level_of_the_test(run_cli, file):
+    p_value = json.loads(run_cli("communities", file, "--json").stdout)["p_value"]
+    for level, count in [(2 * p_value, 2), (p_value / 2, 1)]:
+        run = run_cli("communities", file, "--significance", level, "--json")
+        assert json.loads(run.stdout)["n_communities"] == count
+
+
 def test_a_graph_with_no_edges_still_gets_a_report(run_cli):
     Path("loop.txt").write_text("1 1\n2 2\n")
     run = run_cli("communities", "loop.txt", "--report", "r.html")
@@ -88,7 +101,7 @@ def test_bad_input_gets_one_message(run_cli, contents, options, cause):
         (["-k", 2, "--max-communities", 5], "--max-communities only"),
         (["--unweighted"], "counts as 1"),
         (["--labels", "known.txt", "--target", "kind"], "--target has no effect"),
-        (["--degree-exponent", 0.5], "needs --method l_alpha"),
+        (["--degree-exponent", 0.5], "needs --method l-alpha"),
     ],
 )
 def test_a_flag_that_does_nothing_says_so(run_cli, file, options, words):

@@ -121,6 +121,12 @@ def test_each_method_finds_groups_that_attract_or_repel(method, affinity):
     assert ("avoid themselves" in model.summary().details[1]) == (affinity[0][0] < affinity[0][1])
 
 
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_a_method_may_be_spelled_with_a_hyphen(method):
+    spelled, usual = (fit(nx.karate_club_graph(), 2, m) for m in (method.replace("_", "-"), method))
+    np.testing.assert_array_equal(spelled.membership_, usual.membership_)
+
+
 def test_l_alpha_survives_two_kinds_of_degree_that_mislead_the_bethe_hessian():
     q = np.resize([0.1, 0.1, 0.1, 0.5], 2000)
     affinity = 1 + 100 * np.eye(3) / 2000**0.5

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from rmtlearn import __version__
-from rmtlearn.cli._command import as_command
+from rmtlearn.cli._command import CONTEXT_SETTINGS, as_command
 from rmtlearn.cli._commands.classify import classify
 from rmtlearn.cli._commands.cluster import cluster
 from rmtlearn.cli._commands.communities import communities
@@ -22,7 +22,12 @@ from rmtlearn.cli._commands.predict import predict
 from rmtlearn.cli._commands.regress import regress
 from rmtlearn.cli._commands.risk import risk
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings=CONTEXT_SETTINGS,
+)
 
 for command in (
     inspect,

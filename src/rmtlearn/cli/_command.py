@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import is_dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -15,6 +15,14 @@ from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn.cli._terminal import note, showing_progress
 
 _BAD_INPUT = 2
+
+# Choices and flags may be spelled with hyphens, as in a shell, or underscores, as in Python.
+CONTEXT_SETTINGS = {"token_normalize_func": lambda token: token.replace("_", "-")}
+
+Significance = Annotated[
+    float,
+    typer.Option(metavar="LEVEL", help="How often structure may be found in data that has none."),
+]
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:

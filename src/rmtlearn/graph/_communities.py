@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.data.validation import (
     as_generator,
-    check_choice,
     check_count,
     check_fraction,
     check_unit_interval,
+    pick_choice,
 )
 from rmtlearn._core.reporting.messages import narrated, progress
 from rmtlearn._core.reporting.summary import Summary, count_of
@@ -169,7 +169,7 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
             "snr": self.snr_,
             "predicted_overlap": self.predicted_overlap_,
             "modularity": self.modularity_,
-            "method": self.method,
+            "method": self._method,
             "degree_exponent": self.degree_exponent_,
         }
         verdict, details = describe(
@@ -187,11 +187,11 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
 
     def _check_settings(self) -> None:
         check_count("n_communities", self.n_communities, auto=True)
-        check_choice("method", self.method, ["auto", "l_alpha", "bethe_hessian"])
+        self._method = pick_choice("method", self.method, ["auto", "l_alpha", "bethe_hessian"])
         check_unit_interval("degree_exponent", self.degree_exponent, auto=True)
         check_count("max_communities", self.max_communities, minimum=2)
         check_fraction("significance", self.significance)
-        if self.degree_exponent != "auto" and self.method != "l_alpha":
+        if self.degree_exponent != "auto" and self._method != "l_alpha":
             raise ValueError(f"degree_exponent is for the method 'l_alpha', not {self.method!r}.")
 
     def _given_count(self, linked: Array) -> int | None:
@@ -216,10 +216,10 @@ class CommunityDetection(ClusterMixin, BaseEstimator):
         count = given or min(1 + len(spectrum.outliers), self.max_communities)
         if count == 1:
             return np.ones((weights.shape[0], 1))
-        if self.method == "auto":
+        if self._method == "auto":
             return find_membership(weights, spectrum, given, max(count, self.max_communities), rng)
         progress("Finding the eigenvectors")
-        if self.method == "bethe_hessian":
+        if self._method == "bethe_hessian":
             points = _classic.bethe_embedding(weights, count, rng)
         else:
             chosen = self.degree_exponent

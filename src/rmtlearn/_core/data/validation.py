@@ -62,6 +62,16 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
 
+def pick_choice(name: str, value: Any, choices: Collection[Any]) -> Any:
+    """Return the one of `choices` that a setting names, with hyphens or with underscores."""
+    if isinstance(value, str):
+        spellings = {str(choice).replace("_", "-"): choice for choice in choices}
+        if isinstance(found := spellings.get(value.replace("_", "-")), str):
+            return found
+    check_choice(name, value, choices)
+    return value
+
+
 def check_count(name: str, value: Any, *, minimum: int = 1, auto: bool = False) -> None:
     """Refuse a setting that is not a whole number of at least `minimum`, or "auto" if allowed."""
     valid = isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= minimum

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from rmtlearn.cli._command import Significance
 from rmtlearn.cli._graph_file import GraphFile
 from rmtlearn.cli._known_labels import compared_with_labels
 from rmtlearn.cli._output import Output
@@ -35,15 +36,16 @@ def communities(
         Method, Option(help="The full method, or one of two plain spectral ones.")
     ] = "auto",
     degree_exponent: Annotated[
-        float | None, Option(min=0, max=1, help="The α of l_alpha; estimated if not given.")
+        float | None, Option(min=0, max=1, help="The α of l-alpha; estimated if not given.")
     ] = None,
+    significance: Significance = 0.005,
 ) -> None:
     """Find a graph's communities, or find that there are none."""
     from rmtlearn.io._source import source_name
 
     output.check(*source.paths)
     if degree_exponent is not None and method != "l_alpha":
-        raise ValueError("--degree-exponent needs --method l_alpha.")
+        raise ValueError("--degree-exponent needs --method l-alpha.")
     graph, known = source.read()
     if k and max_communities != _MAX_COMMUNITIES:
         note("With -k, --max-communities only sets how far the spectrum is searched.")
@@ -57,6 +59,7 @@ def communities(
         method,
         degree_exponent="auto" if degree_exponent is None else degree_exponent,
         max_communities=max_communities,
+        significance=significance,
         random_state=output.seed,
     ).fit(graph)
     output.deliver(
