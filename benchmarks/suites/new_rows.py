@@ -13,6 +13,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from benchmarks.harness import Table
 from rmtlearn._core.assess.guard import UNLIKE
 from rmtlearn._core.data.validation import feature_names
+from rmtlearn.ensemble import AutoRegressor
 from rmtlearn.linear_model import LinearClassifier, RobustRidge
 from rmtlearn.svm import LSSVMClassifier, LSSVMRegressor
 
@@ -181,7 +182,7 @@ def guard(data):
     )
 
 
-def least_seconds(work, repeats=15):
+def least_seconds(work, repeats=7):
     times = []
     for _ in range(repeats):
         start = time.process_time()
@@ -194,8 +195,9 @@ def guard_time(data):
     rows, rng = [], np.random.default_rng(0)
     for n, p in [(400, 50), (400, 784), (70, 7000)]:
         X = rng.standard_normal((n + 1000, p))
-        for model in (LSSVMRegressor("rbf"), RobustRidge(1.0, delta=np.inf, scaling=0)):
-            model.fit(X[:n], X[:n, 0])
+        linear = RobustRidge(1.0, delta=np.inf, scaling=0)
+        for model in (AutoRegressor(random_state=0), LSSVMRegressor("rbf"), linear):
+            model.fit(X[:n], X[:n, 0] + np.sin(2 * X[:n, 1]))
             row = {"estimator": type(model).__name__, "fitted on": f"{n} × {p:,}"}
             for size in (1, 30, 1000):
                 row[f"{size:,} rows"] = share_added(model, X[n : n + size])

@@ -7,5 +7,5 @@ The estimators live in one package a task, named as in scikit-learn: `rmtlearn.c
 from rmtlearn._core.reporting.messages import TrustWarning
 from rmtlearn._core.reporting.summary import Summary
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Summary", "TrustWarning"]

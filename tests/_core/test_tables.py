@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold, cross_val_score, cross_validate
 
 from rmtlearn import TrustWarning
 from rmtlearn._core.data.frames import coded, find_categories
+from rmtlearn._core.models.activations import get_activation
 from rmtlearn._core.prepare.encode import Encode
 from rmtlearn.decomposition import SpikedPCA
 from rmtlearn.linear_model import LinearClassifier, RobustRidge
@@ -218,3 +219,10 @@ def test_raw_house_prices(real_data):
     y, folds = frame.pop("target"), KFold(3, shuffle=True, random_state=0).split(frame)
     folds = [(np.random.default_rng(0).permutation(train)[:400], test) for train, test in folds]
     assert 1 - cross_val_score(LSSVMRegressor(random_state=0), frame, y, cv=folds).mean() < 0.146
+
+
+def test_a_choice_is_spelled_with_hyphens_or_underscores():
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    assert LSSVMRegressor("scaled_linear").fit(X, X[:, 0]).kernel_ == "scaled-linear"
+    assert LinearClassifier("squared-hinge").fit(X, X[:, 0] > 0).loss_ == "squared_hinge"
+    assert get_activation("leaky-relu").name == "leaky_relu"

@@ -11,7 +11,7 @@ from rmtlearn._core.assess.predictor import Predictor
 from rmtlearn._core.assess.supervised import Learned
 from rmtlearn._core.assess.wording import Description
 from rmtlearn._core.data.fit_data import FitData
-from rmtlearn._core.data.validation import check_choice
+from rmtlearn._core.data.validation import pick_choice
 from rmtlearn._core.models.losses import MARGIN_LOSSES, Loss, Square, SquaredHinge, get_loss
 from rmtlearn._core.prepare.maps import Project
 from rmtlearn._core.reporting.messages import progress
@@ -107,7 +107,7 @@ class LinearClassifier(SupervisedClassifier, LinearModel):
         self.verbose = verbose
 
     def _check_settings(self) -> None:
-        check_choice("loss", self.loss, ["auto", *MARGIN_LOSSES])
+        pick_choice("loss", self.loss, ["auto", *MARGIN_LOSSES])
         super()._check_settings()
 
     def _learn(self, data: FitData, rng: np.random.Generator) -> Learned:

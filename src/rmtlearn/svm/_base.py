@@ -12,7 +12,7 @@ from rmtlearn._core.assess.wording import Description
 from rmtlearn._core.data.blocks import sample_rows
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.targets import sample_groups
-from rmtlearn._core.data.validation import check_choice, check_count, check_positive
+from rmtlearn._core.data.validation import check_count, check_positive, pick_choice
 from rmtlearn._core.prepare.views import DESCRIPTIONS, LINEAR_LIMITS, build_views, suitable_views
 from rmtlearn._core.reporting.messages import progress
 from rmtlearn._core.reporting.summary import format_value
@@ -51,7 +51,7 @@ class BaseLSSVM(SupervisedModel):
         self.verbose = verbose
 
     def _check_settings(self) -> None:
-        check_choice("kernel", self.kernel, ["auto", *DESCRIPTIONS])
+        self._kernel_name = pick_choice("kernel", self.kernel, ["auto", *DESCRIPTIONS])
         check_positive("gamma", self.gamma, auto=True)
         check_positive("alpha", self.alpha, auto=True)
         check_count("n_landmarks", self.n_landmarks, minimum=2, auto=True)
@@ -83,7 +83,7 @@ class BaseLSSVM(SupervisedModel):
 
     def _view_names(self, sample: Matrix) -> list[str]:
         if self.kernel != "auto":
-            return [self.kernel]
+            return [self._kernel_name]
         if self.gamma != "auto":
             return ["rbf"]
         return [*suitable_views(sample), *LINEAR_LIMITS.values()]

@@ -55,6 +55,7 @@ def get_activation(activation: ActivationLike) -> Activation:
         name = getattr(activation, "__name__", "custom")
         return Activation(name, activation, partial(_hermite_kernel, activation))
     name, *parameters = activation if isinstance(activation, tuple | list) else (activation,)
+    name = name.replace("-", "_") if isinstance(name, str) else name
     if isinstance(name, str) and name in ACTIVATIONS and not parameters:
         return ACTIVATIONS[name]
     if name == "leaky_relu" and len(parameters) == 1:

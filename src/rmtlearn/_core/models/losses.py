@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from rmtlearn._core.data.validation import check_choice
+from rmtlearn._core.data.validation import pick_choice
 from rmtlearn._core.typing import Array
 
 # Each halves the bracket, so that it ends at the precision of float64.
@@ -201,5 +201,4 @@ MARGIN_LOSSES: dict[str, Loss] = {
 
 def get_loss(name: str) -> Loss:
     """Look a classification loss up by name."""
-    check_choice("loss", name, MARGIN_LOSSES)
-    return MARGIN_LOSSES[name]
+    return MARGIN_LOSSES[pick_choice("loss", name, MARGIN_LOSSES)]
