@@ -66,7 +66,7 @@ def test_m_estimators_need_few_steps_even_near_as_many_columns_as_rows(method, n
 @pytest.mark.parametrize("n_samples", [50, 300])
 def test_regularized_tyler_solves_its_equation(n_samples, complex_valued):
     X = heavy(n_samples, complex_valued=complex_valued)
-    model = RobustCovariance("regularized_tyler", shrinkage=0.4, standardize=False).fit(X)
+    model = RobustCovariance("regularized-tyler", shrinkage=0.4, standardize=False).fit(X)
     scatter, _ = reweighted_scatter(model, X, WeightFunction("tyler"))
     expected = 0.6 * scatter / np.trace(scatter) + 0.4 * np.eye(100) / 100
     assert_allclose(model.covariance_ / np.trace(model.covariance_), expected, atol=1e-7)

@@ -1,5 +1,6 @@
 """What every covariance estimator does with its fitted Gaussian."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,7 @@ class CovarianceEstimator(BaseEstimator):
             check_positive("half_life", self.half_life)
         X = self._checked(X, fitting=True)
         weights = row_weights(X.shape[0], sample_weight, self.half_life)
-        rows = FitRows.of(X, weights, feature_names(self))
+        rows = FitRows.of(X, weights, partial(feature_names, self))
         self._n_samples, self.n_effective_samples_ = X.shape[0], rows.effective_rows
         self._n_missing = 0 if rows.missing is None else int(rows.missing.sum())
         return rows

@@ -5,7 +5,7 @@ from scipy import special
 
 from rmtlearn._core.data.blocks import dense, gather
 from rmtlearn._core.sizes import TESTED_ROWS
-from rmtlearn._core.typing import Array, Matrix
+from rmtlearn._core.typing import Array
 from rmtlearn.covariance._fit_rows import FitRows
 from rmtlearn.covariance._gaussian import FactoredGaussian
 
@@ -40,22 +40,34 @@ def within_bounds(
 
 
 def _capped(fitted: Array, rows: FitRows, variances: Array) -> Array:
-    """Keep a quiet column quiet, as cash among stocks, unless quiet columns are seen to burst."""
-    dof = max(rows.effective_rows - 1, 1)
-    caps = variances * _HEAVY_TAILS * dof / special.chdtri(dof, 1 - _CHANCE)
-    caps[variances == 0] = CONSTANT_SHARE * variances[variances > 0].min()
-    if np.all(fitted <= caps):
+    """Keep a quiet column quiet, as cash among stocks, unless its values come in rare bursts."""
+    suspects = np.flatnonzero(fitted > variances * _limit(rows.effective_rows - 1))
+    if not len(suspects):
         return fitted
-    return np.minimum(fitted, np.maximum(caps, _BURSTS * _burst_variance(rows.X, variances)))
+    sample = dense(gather(rows.X[:TESTED_ROWS]), np.result_type(rows.X.dtype, float))
+    squares = np.abs(sample[:, suspects] - sample[:, suspects].mean(axis=0)) ** 2
+    squares /= squares.sum(axis=0) + np.finfo(float).tiny
+    # Satterthwaite's degrees of freedom: 2 if one cell holds all of the variance.
+    dof = 2 / np.maximum(np.sum(squares**2, axis=0), 1 / len(sample))
+    caps = variances[suspects] * _limit(np.minimum(dof, rows.effective_rows - 1))
+    caps[caps == 0] = CONSTANT_SHARE * variances[variances > 0].min()
+    capped = fitted.copy()
+    caps = np.maximum(caps, _BURSTS * _burst_variance(sample, variances))
+    capped[suspects] = np.minimum(fitted[suspects], caps)
+    return capped
 
 
-def _burst_variance(X: Matrix, variances: Array) -> float:
+def _limit(dof: Array | float) -> Array:
+    """The upper confidence limit of a variance over its estimate, widened for heavy tails."""
+    return _HEAVY_TAILS * dof / special.chdtri(dof, 1 - _CHANCE)
+
+
+def _burst_variance(sample: Array, variances: Array) -> float:
     """What a column that was constant so far brings in new rows, as border pixels do.
 
     The columns that are constant but for one row show it (Good, 1953).
     """
-    rows = dense(gather(X[:TESTED_ROWS]), X.dtype)
-    n_other = np.minimum(np.sum(rows != rows[0], axis=0), np.sum(rows != rows[1], axis=0))
+    n_other = np.minimum(np.sum(sample != sample[0], axis=0), np.sum(sample != sample[1], axis=0))
     return variances[n_other == 1].sum() / max(np.sum(n_other <= 1), 1)
 
 

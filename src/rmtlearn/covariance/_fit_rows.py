@@ -1,5 +1,6 @@
 """From a user's table to the rows that a covariance is fitted to: complete, distinct, weighted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -41,8 +42,8 @@ class FitRows:
     dependence: Dependence | None
 
     @classmethod
-    def of(cls, X: Matrix, weights: Array | None, names: Any) -> "FitRows":
-        """Take checked rows; `names` are those of the columns, for messages."""
+    def of(cls, X: Matrix, weights: Array | None, names: Callable[[], Array]) -> "FitRows":
+        """Take checked rows; `names` gives those of the columns, for messages."""
         is_ragged = has_missing(X)
         if is_ragged:
             require_room(*X.shape)
@@ -57,7 +58,7 @@ class FitRows:
             weights = _merged(weights, np.arange(X.shape[0])[places])
         missing = np.isnan(X) if is_ragged else None
         if missing is not None:
-            check_histories(missing, names)
+            check_histories(missing, names())
             X = fill_missing(X, weights)
         dependence = dependence_of(X)
         if used is not None:

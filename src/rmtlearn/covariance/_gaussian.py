@@ -43,7 +43,8 @@ class FactoredGaussian:
     @property
     def diagonal(self) -> Array:
         """The variance of each feature."""
-        return self.scale**2 * (np.abs(self.axes) ** 2 @ (self.variances - self.rest) + self.rest)
+        excess = np.einsum("ij,j,ij->i", self.axes, self.variances - self.rest, self.axes.conj())
+        return self.scale**2 * (excess.real + self.rest)
 
     def rescaled(self, factors: Array) -> "FactoredGaussian":
         """The same location and correlations, with the standard deviations times `factors`."""

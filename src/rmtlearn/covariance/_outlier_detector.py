@@ -16,20 +16,18 @@ from rmtlearn._core.data.validation import (
     check_matrix,
     check_non_negative,
 )
+from rmtlearn._core.prepare.rows import squared_norms
 from rmtlearn._core.reporting.messages import caution, collect_cautions, narrated, progress
 from rmtlearn._core.reporting.summary import Summary, count_of, format_p_value
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._hazards import MIN_ROWS, dependence_of, require_room, without_repeats
-from rmtlearn.covariance._outlyingness import Outlyingness
-from rmtlearn.covariance._reweighting import reweight
+from rmtlearn.covariance._outlyingness import Outlyingness, screening_distances
 from rmtlearn.covariance._standardized import Standardized
 from rmtlearn.covariance._tails import gross_cut
 from rmtlearn.covariance._wording import farthest_rows
 
 # Rows that the others are measured from. Each new row costs the square of this.
 _REFERENCE_ROWS = 1500
-# The weights only serve to find gross rows, which stand out long before the weights settle.
-_SCREENING_PASSES = 2
 # A row is called gross only if a heavy tail would reach as far in this share of samples. It is so
 # small because one common factor stretches the far tail more than the quantiles below it show.
 _GROSS_BY_CHANCE = 0.002
@@ -151,7 +149,7 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         if dependence := dependence_of(X):
             outlyingness, distances = outlyingness.left_out_in_runs(X, positions, dependence)
         else:
-            distances = gather(outlyingness.distances(X))
+            distances = outlyingness.left_out_singly(X, positions)
         cut = gross_cut(distances, _GROSS_BY_CHANCE)
         self._predictor = OutlierTest(outlyingness, np.sort(distances[distances <= cut]), cut)
         self.threshold_ = self._threshold()
@@ -255,7 +253,8 @@ def _fit_reference(X: Matrix, *, trim: float, standardize: bool) -> tuple[Outlyi
     rows = dense(take_rows(X, chosen))
     with collect_cautions():
         data = Standardized.of(rows, center=True, scale=standardize)
-        distances = reweight(data, _SCREENING_PASSES).distances
+    lengths = squared_norms(data.rows)
+    distances = screening_distances(data.rows, lengths <= gross_cut(lengths[data.typical]))
     usable = distances <= min(gross_cut(distances[data.typical]), np.quantile(distances, 1 - trim))
     # A column that was constant so far may well be where a new row is odd.
     outlyingness, kept = Outlyingness.of(rows[usable], np.where(data.scale > 0, data.scale, 1))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 
 from rmtlearn._core.assess.dependence import Dependence
-from rmtlearn._core.data.blocks import dense, gather, map_rows
+from rmtlearn._core.data.blocks import dense, gather, is_lazy, map_rows
 from rmtlearn._core.linalg.neighbors import smallest_in_rows, squared_distances
 from rmtlearn._core.prepare.maps import Rescale
 from rmtlearn._core.prepare.rows import distinct_rows, squared_norms
@@ -31,6 +31,7 @@ _SHAPE_HANDICAP = 0.5
 _NEAR_COPY = 0.1
 # Dependent rows are measured in runs of half their reach, but in no more runs than this.
 _MAX_RUNS = 100
+_NONE = np.array([], int)
 _TINY = np.finfo(float).eps
 _LARGEST_LOG = np.log(np.finfo(float).max) / 2
 
@@ -55,6 +56,8 @@ class KernelRidgeFactor:
     def explained(self, kernel: Array, hidden: Array) -> Array:
         """The variance kᵀ(K + ridge·I)⁻¹k of each new row that the rows not `hidden` explain."""
         whitened = linalg.blas.dtrmm(1, self.whitening, kernel.T, lower=True).T
+        if not len(hidden):
+            return squared_norms(whitened)
         own = np.linalg.qr(self.whitening[:, hidden])[0]
         return squared_norms(whitened) - squared_norms(whitened @ own)
 
@@ -135,6 +138,16 @@ class Outlyingness:
     def distances(self, X: Matrix) -> Matrix:
         return map_rows(self._of_block, X, width=self._width)
 
+    def left_out_singly(self, X: Matrix, positions: Array) -> Array:
+        """Measure the rows of the fit. Those at `positions` are the reference, and are known."""
+        if is_lazy(X) or 2 * len(positions) < X.shape[0]:
+            return gather(self.distances(X))
+        distances, others = np.empty(X.shape[0]), np.delete(np.arange(X.shape[0]), positions)
+        distances[positions] = self._farthest(self.left_out)
+        if len(others):
+            distances[others] = self.distances(X[others])
+        return distances
+
     def left_out_in_runs(
         self, X: Matrix, positions: Array, dependence: Dependence
     ) -> tuple["Outlyingness", Array]:
@@ -146,7 +159,7 @@ class Outlyingness:
         for run, cut in dependence.runs(min(2 * X.shape[0] // dependence.reach, _MAX_RUNS)):
             hidden = np.flatnonzero((cut.start <= positions) & (positions < cut.stop))
             if len(positions) - len(hidden) < _neighbor_count(len(positions)):
-                hidden = hidden[:0]
+                hidden = _NONE
             senses = partial(self._senses, hidden=hidden)
             parts.append(gather(map_rows(senses, X[run], width=self._width)))
         logs = np.vstack(parts)
@@ -158,7 +171,7 @@ class Outlyingness:
         return 4 * len(self.reference)
 
     def _of_block(self, block: Matrix) -> Array:
-        return self._farthest(self._senses(block, np.array([], int)))
+        return self._farthest(self._senses(block, _NONE))
 
     def _senses(self, block: Matrix, hidden: Array) -> Array:
         """The logarithms of both distances, (n, 2), from the reference rows that are not hidden."""
@@ -177,6 +190,21 @@ class Outlyingness:
         units = np.where(upper - middle > np.sqrt(_TINY), upper - middle, 1)
         farthest = np.max((logs - middle) / units - [_SHAPE_HANDICAP, 0], axis=1)
         return np.exp(np.clip(farthest * units[0], -_LARGEST_LOG, _LARGEST_LOG))
+
+
+def screening_distances(rows: Array, is_trusted: Array) -> Array:
+    """Each row's distance from the other trusted rows, under a ridge too large to be fooled.
+
+    The `rows` are centered on their median. The ridge is the variance of one trusted row.
+    """
+    lengths = squared_norms(rows)
+    size = lengths[is_trusted].mean() or 1.0
+    kernel = _RIDGE * (1 + rows @ rows.T / size)
+    factor = KernelRidgeFactor.of(kernel[np.ix_(is_trusted, is_trusted)])
+    distances = kernel.diagonal().copy()
+    distances[is_trusted] = factor.left_out()
+    distances[~is_trusted] -= factor.explained(kernel[np.ix_(~is_trusted, is_trusted)], _NONE)
+    return distances
 
 
 def _linear_kernel(squared: Array, rows: Array, others: Array) -> Array:

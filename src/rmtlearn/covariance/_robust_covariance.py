@@ -13,6 +13,7 @@ from rmtlearn._core.data.validation import (
     check_matrix,
     check_positive,
     check_unit_interval,
+    pick_choice,
 )
 from rmtlearn._core.reporting.messages import caution, narrated
 from rmtlearn._core.reporting.summary import Summary, count_of
@@ -218,7 +219,7 @@ class RobustCovariance(CovarianceEstimator):
                 * self._is_rough,
             ],
             facts={
-                "method": "robust" if self.method == "auto" else self.method,
+                "method": "robust" if self.method == "auto" else self._method,
                 "predicted_relative_error": self.predicted_relative_error_,
                 "tail_dof": self.tail_dof_,
                 "n_set_aside": n_aside,
@@ -230,7 +231,7 @@ class RobustCovariance(CovarianceEstimator):
         )
 
     def _check_settings(self) -> None:
-        check_choice("method", self.method, _METHODS)
+        self._method = pick_choice("method", self.method, _METHODS)
         check_choice("reweight", self.reweight, ("auto", True, False))
         check_choice("standardize", self.standardize, (True, False))
         check_choice("assume_centered", self.assume_centered, (True, False))

@@ -16,6 +16,8 @@ from rmtlearn.covariance._weighted_scatter import N_RUNS, WeightedScatter
 
 # The floors tried, over the median variance: from hardly any scaling to plain standardizing.
 _FLOORS = 10 ** np.arange(1, -12.5, -0.5)
+# A floor under this share of every variance is as good as none, and lower ones are not tried.
+_NO_FLOOR = 1e-3
 # With as many rows as columns, the columns predict each other so well that scales buy little, while
 # a new value in a nearly constant column costs much. So a low floor then rises, towards this share
 # of the median variance, but by no more than this factor, which spares columns in smaller units.
@@ -69,7 +71,8 @@ def choose_scale(rows: FitRows, mean: Array, variances: Array) -> tuple[Array, f
         return shares @ np.log(held_out + floor) + np.log(mean_square(held_out, floor))
 
     typical = np.median(variances[variances > 0])
-    floor = min(_FLOORS * typical, key=loss)
+    floors = _FLOORS * typical
+    floor = min(floors[floors >= min(_NO_FLOOR * held_out.min(), typical)], key=loss)
     safe = _SAFE_FLOOR * typical * min(1, rows.effective_rows / len(mean)) ** 2
     floor = np.clip(safe, floor, _MAX_RISE * floor)
     return np.sqrt(variances + floor), mean_square(held_out, floor) / mean_square(fitted, floor)

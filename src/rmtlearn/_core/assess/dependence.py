@@ -19,7 +19,7 @@ from rmtlearn._core.sizes import TESTED_ROWS
 from rmtlearn._core.typing import Array, Matrix
 
 # The most cells looked at, and the fewest rows that can show a dependence.
-_CELLS, _MIN_ROWS = 200_000, 20
+_CELLS, _MIN_ROWS = 100_000, 20
 # Sorted classes of five rows move the share of long outer sides this far from a third.
 _CLASSES = 1 / 15
 # Chance moves it by 0.47/√n. Three times that is allowed.
@@ -78,12 +78,13 @@ def find_dependence(X: Matrix) -> Dependence | None:
     if X.shape[0] < _MIN_ROWS:
         return None
     rows = _first_rows(X)
-    views = [rows, _without_strong_directions(rows)]
-    sides = [[squared_norms(view[lag:] - view[:-lag]) for lag in (1, 2)] for view in views]
-    signs = np.abs([_excess(inner, outer) for inner, outer in sides])
+    strong = rows @ _strong_directions(rows)
+    sides = _sides(rows)
+    # A strong factor would hide the noise under it, so the test is also made without such.
+    signs = np.abs([_excess(*sides), _excess(*map(np.subtract, sides, _sides(strong)))])
     if signs.max() < _CLASSES + _CHANCE / np.sqrt(len(rows)):
         return None
-    squared = squared_distances(views[signs.argmax()])
+    squared = squared_distances(rows) - signs.argmax() * squared_distances(strong)
     variogram = np.array([np.median(squared.diagonal(lag)) for lag in range(len(rows) // 2)])
     # Classes taken in turn bring the distance at lag 1 back, or a smaller one, at a later lag.
     if variogram[2:].min() <= variogram[1] <= (1 + _CLASSES) * variogram[2:].max():
@@ -100,27 +101,35 @@ def find_dependence(X: Matrix) -> Dependence | None:
 def _first_rows(X: Matrix) -> Array:
     """The first rows, standardized, without the columns that never turn."""
     rows = gather(X[:TESTED_ROWS])
-    columns = sample_rows(X.shape[1], _CELLS // rows.shape[0], np.random.default_rng(0))
-    rows = dense(rows[:, columns], np.result_type(rows.dtype, float))
+    if X.shape[1] > (most := _CELLS // rows.shape[0]):
+        rows = rows[:, sample_rows(X.shape[1], most, np.random.default_rng(0))]
+    rows = dense(rows, np.result_type(rows.dtype, float))
     if np.iscomplexobj(rows):
         rows = np.hstack([rows.real, rows.imag])
     turns = (rows[1:] > rows[:-1]).any(axis=0) & (rows[1:] < rows[:-1]).any(axis=0)
     rows = np.compress(turns, rows, axis=1)
     rows -= rows.mean(axis=0)
-    return rows / np.sqrt(squared_norms(rows.T))
+    rows /= np.sqrt(squared_norms(rows.T))
+    return rows
 
 
-def _without_strong_directions(rows: Array) -> Array:
-    """Project out a few leading directions, since a strong factor would hide the noise under it."""
+def _strong_directions(rows: Array) -> Array:
+    """An orthonormal basis near the leading principal axes, by one step of the power method."""
     count = min(_STRONG, min(rows.shape) // 4)
-    basis = np.random.default_rng(0).standard_normal((rows.shape[1], count))
-    basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
-    return rows - rows @ basis @ basis.T
+    return np.linalg.qr(
+        rows.T @ (rows @ np.random.default_rng(0).standard_normal((rows.shape[1], count)))
+    )[0]
+
+
+def _sides(rows: Array) -> list[Array]:
+    """The squared distances between rows that are one apart, and between those two apart."""
+    lengths = squared_norms(rows)
+    return [lengths[k:] + lengths[:-k] - 2 * np.vecdot(rows[k:], rows[:-k]) for k in (1, 2)]
 
 
 def _excess(sides: Array, outer: Array) -> float:
     """How far above a third is the share of triangles whose outer side is longest; ties abstain."""
     first, second = sides[: len(outer)], sides[-len(outer) :]
     inner = np.maximum(first, second)
-    is_tied = np.minimum(np.abs(outer - inner), np.abs(first - second)) <= _TIED * inner
+    is_tied = np.minimum(np.abs(outer - inner), np.abs(first - second)) <= _TIED * sides.mean()
     return float(np.mean(np.where(is_tied, 0, (outer > inner) - 1 / 3)))
