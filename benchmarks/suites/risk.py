@@ -25,7 +25,7 @@ MARKETS = (
     "The US markets of 471 and 452 stocks are `returns.npz` and `prices_sectors.npz` (log-returns "
     "over 0.35, which are splits, set to 0). The 20 US stocks come with skfolio, and the others "
     "with the package universal-portfolios; of these, the last 2,520 days. The forecaster's "
-    "constants were chosen on the first four markets."
+    "constants were chosen with all seven in view, so none is a held-out test."
 )
 
 
