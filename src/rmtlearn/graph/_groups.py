@@ -8,6 +8,7 @@ from scipy import sparse, special
 from rmtlearn._core.models.graph import group_totals
 from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn._core.reporting.messages import caution
+from rmtlearn._core.sizes import ENOUGH_ROWS
 from rmtlearn._core.typing import Array
 from rmtlearn.graph._belief import propagate_beliefs
 from rmtlearn.graph._embedded import k_means_labels, mixture_membership
@@ -86,7 +87,7 @@ def _refined(weights: sparse.csr_array, spectrum: Spectrum, start: Array) -> Arr
         return _by_mixture(weights, spectrum, start)
     assortative = _are_assortative(spectrum.outliers[: n_groups - 1])
     beliefs = propagate_beliefs(weights, start, assortative=assortative)
-    if _washed_out(weights, start, beliefs.argmax(axis=1)):
+    if n <= ENOUGH_ROWS and _washed_out(weights, start, beliefs.argmax(axis=1)):
         return _by_mixture(weights, spectrum, start)
     return beliefs
 

@@ -14,6 +14,8 @@ from rmtlearn._core.typing import Array
 MAX_DENSE_NODES = 300
 # An eigenvalue that is barely outside the noise takes this many times log(n) steps to surface.
 _STEPS_TO_SURFACE = 8
+# Beside outliers that are all this far out, one that half those steps miss would add little.
+_CLEAR = 1.05
 _STEPS_PER_EIGENPAIR = 8
 # The basis is most of the memory that a large graph takes.
 _BASIS_BYTES = 600e6
@@ -54,7 +56,9 @@ def extreme_eigenpairs(
         settled = len(outside) == n_outside and (residuals[outside] < _RESIDUAL * edge).all()
         # With this many on the positive side, groups are built without the eigenvectors.
         crowded = np.sum(values[outside] > 0) == count
-        if run.is_full or ((settled or crowded) and run.steps >= fewest):
+        clear = len(outside) > 1 and np.abs(values[outside]).min() > _CLEAR * edge
+        needed = fewest / 2 if settled and clear and len(outside) < count else fewest
+        if run.is_full or ((settled or crowded) and run.steps >= needed):
             kept = _ends(values, edge, count, n_groups)
             return values[kept], run.combine(mixtures[:, kept])
         n_outside = len(outside)
