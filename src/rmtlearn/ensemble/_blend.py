@@ -20,7 +20,7 @@ _REACH = 2
 # Of two settings whose losses differ by less than this, the simpler one, which is first, is safer.
 _TIE = 1e-3
 # The luck of a choice, over that which folds of the left-out scores reveal.
-_LUCK = 1.7
+_LUCK = 1.5
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Blender:
         """The scores of a `choice` made on all rows, less the luck of making it.
 
         Each fold is scored by the choice that the other folds would make. Their left-out scores
-        still used that fold's targets, which hides about half of the luck, so the step from the
+        still used that fold's targets, which hides a part of the luck, so the step from the
         one choice to the other is lengthened.
         """
         chosen = self._scores(choice, np.ones(len(folds), bool))
