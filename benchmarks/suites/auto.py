@@ -174,7 +174,16 @@ def wide_sets(data):
             yield name, np.asarray(X) if (pd.DataFrame(X).dtypes != "object").all() else X, y
 
 
-def trial(X, y, seed):
+def column_tasks(data):
+    """One column of a wide set from the others: real data with enough rows to know the error."""
+    for name in "isolet", "returns", "fashion_mnist", "banking77_minilm":
+        if arrays := data.arrays(name):
+            X = arrays["X"][:1500].astype(float)
+            for column in np.random.default_rng(0).choice(X.shape[1], 9, replace=False):
+                yield np.delete(X, column, axis=1), X[:, column]
+
+
+def trial(X, y, seed, task=None):
     X, X_test, y, y_test = train_test_split(
         X,
         y,
@@ -188,7 +197,7 @@ def trial(X, y, seed):
         model.predicted_error_interval_,
     )
     return {
-        "task": "classes" if is_classes(y) else "numbers",
+        "task": task or ("classes" if is_classes(y) else "numbers"),
         "error": error / unit,
         "predicted": model.predicted_error_ / unit,
         "covered, %": 100.0 * (low <= error <= high),
@@ -209,31 +218,33 @@ def pooled(trials):
 
 
 def predicted_error(data):
+    trials = [
+        trial(X, y, seed)
+        for _, X, y in wide_sets(data)
+        for seed in range(3 if is_classes(y) else 8)
+    ]
+    task = "one column from the others"
+    trials += [trial(X, y, seed, task) for seed, (X, y) in enumerate(column_tasks(data))]
     return Table(
         "One fit for any table: its own error",
         "On wide sets, with about 100 training rows at most: 3 random splits of each set with "
-        "classes, and 12 of each with a number. A squared error is over the target's variance. "
-        "“Covered” is how often the 95% interval holds the test error, which is itself noisy.",
-        pooled(
-            [
-                trial(X, y, seed)
-                for _, X, y in wide_sets(data)
-                for seed in range(3 if is_classes(y) else 12)
-            ]
-        ),
+        "classes, and 8 of each with a number. A squared error is over the target's variance. "
+        "“Covered” is how often the 95% interval holds the test error. That error is itself noisy, "
+        "since half of these sets leave under 60 test rows; the last task leaves over 1,300.",
+        pooled(trials),
     )
 
 
 def shuffled_targets(data):
     return Table(
         "One fit for any table: shuffled targets",
-        "The same sets, with 2 shuffles of each set of classes and 8 of each number. A valid test "
+        "The same sets, with 2 shuffles of each set of classes and 5 of each number. A valid test "
         "has p ≤ 0.05 in 5%.",
         pooled(
             [
                 trial(X, np.random.default_rng([seed, len(y)]).permutation(y), seed)
                 for _, X, y in wide_sets(data)
-                for seed in range(2 if is_classes(y) else 8)
+                for seed in range(2 if is_classes(y) else 5)
             ]
         ),
     )

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import RidgeCV
+from sklearn.neighbors import NearestCentroid
 
 from rmtlearn import TrustWarning
 from rmtlearn.ensemble import AutoClassifier, AutoRegressor
@@ -174,6 +175,13 @@ def test_a_rare_class_counts_when_balanced():
     model = classifier(X[:200], y[:200], balanced=True)
     error = 1 - model.score(X[200:], y[200:])
     assert model.predicted_error_interval_[0] < error < 0.13
+
+
+def test_many_small_classes_are_told_apart_nearly_as_well_as_by_their_means():
+    rng, y = np.random.default_rng(0), np.arange(1200) % 30
+    X = rng.normal(size=(1200, 30)) + 0.7 * rng.normal(size=(30, 30))[y]
+    ideal = NearestCentroid().fit(X[:150], y[:150]).score(X[150:], y[150:])
+    assert classifier(X[:150], y[:150]).score(X[150:], y[150:]) > ideal - 0.03
 
 
 def test_groups_are_left_out_whole_by_every_member():

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg, optimize, special
 
+from rmtlearn._core.assess.calibration import Calibration
 from rmtlearn._core.assess.predicted_error import balanced_weights
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.prepare.maps import RowMap
@@ -69,7 +70,8 @@ class Blender:
     """Chooses from `paths`: each member's left-out scores, (n_settings, n_rows, n_outputs)."""
 
     def __init__(self, paths: Sequence[Array], truth: FitData, *, balanced: bool) -> None:
-        self._paths, self._truth = paths, truth
+        self._paths, self._truth, self._balanced = paths, truth, balanced
+        self._calibrations: dict[tuple[int, int], Calibration] = {}
         self._row_losses = [np.square(path - truth.targets).sum(axis=2) for path in paths]
         self._shares = truth.row_weights
         if balanced:
@@ -87,8 +89,10 @@ class Blender:
         losses = [row_losses @ (self._truth.row_weights * seen) for row_losses in self._row_losses]
         settings = [int(np.argmax(loss <= loss.min() * (1 + _TIE))) for loss in losses]
         scores = np.array([path[at] for path, at in zip(self._paths, settings, strict=True)])
-        slopes, offsets = self._rescaling(scores, shares)
-        misses = slopes[:, None, None] * scores + offsets[:, None] - targets
+        slopes, offsets = self._rescaling(scores, settings, shares)
+        fitted = slopes[:, None, None] * scores + offsets[:, None]
+        as_odds = self._truth.has_small_class
+        misses = (special.softmax(fitted, axis=2) if as_odds else fitted) - targets
         flat = (misses * np.sqrt(shares)[:, None]).reshape(len(misses), -1)
         gram = flat @ flat.T
         gram += _PRIOR_ROWS * (shares @ shares) * np.diag(gram.diagonal())
@@ -96,8 +100,8 @@ class Blender:
         kept = np.flatnonzero(weights >= min(_MIN_WEIGHT, weights.max()))
         weights = _least_on_simplex(gram[np.ix_(kept, kept)])
         typical = np.sqrt(shares @ np.square(np.tensordot(weights, misses[kept], 1)))
-        mean = WeightedMean(weights, slopes[kept], offsets[kept], _REACH * typical)
-        return Choice(settings, kept, mean)
+        reach = np.full_like(typical, np.inf) if as_odds else _REACH * typical
+        return Choice(settings, kept, WeightedMean(weights, slopes[kept], offsets[kept], reach))
 
     def left_out_scores(self, choice: Choice, folds: Array) -> Array:
         """The scores of a `choice` made on all rows, less the luck of making it.
@@ -116,10 +120,17 @@ class Blender:
         members = [self._paths[at][choice.settings[at], rows] for at in choice.kept]
         return choice.mean.of_members(np.array(members))
 
-    def _rescaling(self, scores: Array, shares: Array) -> tuple[Array, Array]:
-        """Only the order of class scores matters, so no member should lose for their size."""
+    def _rescaling(self, scores: Array, settings: list[int], shares: Array) -> tuple[Array, Array]:
+        """Only the order of class scores matters, so no member should lose for their size.
+
+        They are scaled to fit the labels. With a small class that would favor narrow kernels, so
+        they become log-odds, and are judged by their probabilities.
+        """
         if not self._truth.is_classes:
             return np.ones(len(scores)), np.zeros((len(scores), scores.shape[2]))
+        if self._truth.has_small_class:
+            found = [self._calibration(*pair) for pair in enumerate(settings)]
+            return np.array([c.slope for c in found]), np.array([c.offsets for c in found])
         means = self._shares @ scores / self._shares.sum()
         prior = self._shares @ self._truth.targets / self._shares.sum()
         centered = scores - means[:, None]
@@ -127,6 +138,13 @@ class Blender:
         slopes = np.vecdot(centered, self._truth.targets - prior) @ shares / spreads
         slopes = np.maximum(slopes, 0)
         return slopes, prior - slopes[:, None] * means
+
+    def _calibration(self, member: int, setting: int) -> Calibration:
+        if (member, setting) not in self._calibrations:
+            scores, labels = self._paths[member][setting], self._truth.targets.argmax(axis=1)
+            found = Calibration.of(scores, labels, self._truth.weights, balanced=self._balanced)
+            self._calibrations[member, setting] = found
+        return self._calibrations[member, setting]
 
 
 def _least_on_simplex(gram: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from rmtlearn._core.assess.permutation import permutation_p_value
+from rmtlearn._core.assess.permutation import is_overwhelming, permutation_p_value
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.linalg.kernels import matern
 from rmtlearn._core.linalg.neighbors import squared_distances
@@ -44,11 +44,15 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class FixedKernels:
-    """The members, and the paths of those kernels whose width the targets did not choose."""
+    """The members, and the paths of those kernels whose width the targets did not choose.
+
+    `is_clear` says that the signal is strong enough for these rows to choose by.
+    """
 
     stage: Stage
     members: list[Member]
     starts: list[RidgePath]
+    is_clear: bool
 
     @classmethod
     def of(cls, stage: Stage, sample: FitData) -> "FixedKernels":
@@ -59,7 +63,7 @@ class FixedKernels:
         data = stage.data
         views = build_views(suitable_views(sample.X), sample.X, data.least_spreads)
         search = search_kernels(data, views, None, None, len(data), stage.rng)
-        starts = [candidate.path for candidate in search.starts]
+        starts = list(search.starts)
         members = [
             _member(stage, view, [found for found in search.candidates if found.name == name])
             for name, view in views.items()
@@ -68,8 +72,10 @@ class FixedKernels:
             progress(f"Trying the {name} kernel on {len(data):,} rows")
             found = _scan(data, name, view.kind, rows)
             members.append(_member(stage, view, [found]))
-            starts.append(found.path)
-        return cls(stage, members, starts)
+            starts.append(found)
+        explained = 1 - min(found.unexplained for found in starts + search.refinements)
+        is_clear = is_overwhelming(explained, data.n_independent)
+        return cls(stage, members, [found.path for found in starts], is_clear)
 
     def p_value(self) -> float:
         """Test every starting kernel and every single column against shuffled targets."""
@@ -140,9 +146,8 @@ def _member(stage: Stage, view: View, widths: Sequence[Candidate]) -> Member:
 
     def move(to: Stage, setting: int) -> Member:
         fitted = solve(to, kernels[setting])
-        return Member(
-            name, _WORDS[name], fitted.scores[None], [kernels[setting]], lambda _: fitted, move
-        )
+        kernel = replace(kernels[setting], alpha=fitted.alpha)
+        return Member(name, _WORDS[name], fitted.scores[None], [kernel], lambda _: fitted, move)
 
     return Member(
         name, _WORDS[name], np.array(scores), kernels, lambda at: solve(stage, kernels[at]), move

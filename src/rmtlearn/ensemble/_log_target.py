@@ -54,7 +54,8 @@ def on_log_target(build: Callable[[Stage], Member], stage: Stage) -> Member:
     def fit(setting: int) -> Fit:
         logs = inner.fit(setting)
         scores = back(logs.scores)
-        return Fit(Chain.of(logs.model, back), scores, back(logs.scores + logs.run_shift) - scores)
+        shift = None if logs.run_shift is None else back(logs.scores + logs.run_shift) - scores
+        return Fit(Chain.of(logs.model, back), scores, logs.alpha, shift)
 
     def probes(setting: int) -> Iterator[Probe]:
         for probe in inner.probes(setting) if inner.probes else ():

@@ -78,8 +78,8 @@ def fit_stack(
     balanced: bool,
 ) -> tuple[Learned, Findings]:
     """`sample` is in memory, and is all the data if `n_landmarks` is 0, for the exact fit."""
-    stage = Stage.of(sample.take(sample.sample(_trial_size(data), rng)), None, rng)
-    fixed = FixedKernels.of(stage, sample)
+    fixed = _try_fixed_kernels(sample, rng)
+    stage = fixed.stage
     members = [*fixed.members, *_learning_members(stage, fixed.members)]
     tried = contest = _Contest(stage, members, balanced=balanced)
     if n_landmarks or len(stage.data) < len(data):
@@ -101,10 +101,15 @@ def fit_stack(
     return Learned(model, max(n_compared, MAX_TREES), left_out), found
 
 
-def _trial_size(data: FitData) -> int:
-    n, n_outputs = data.targets.shape
-    least = max(_FEW_ROWS, _MIN_ROWS_PER_OUTPUT * n_outputs)
-    return min(max(int(n * _SAMPLE_SHARE), least), TESTED_ROWS)
+def _try_fixed_kernels(sample: FitData, rng: np.random.Generator) -> FixedKernels:
+    """On few rows, and then on more if the signal was too faint to choose by."""
+    (n, n_outputs), most = sample.targets.shape, min(len(sample), TESTED_ROWS)
+    few = max(int(n * _SAMPLE_SHARE), _FEW_ROWS, _MIN_ROWS_PER_OUTPUT * n_outputs)
+    for size in sorted({min(few, most), most}):
+        fixed = FixedKernels.of(Stage.of(sample.take(sample.sample(size, rng)), None, rng), sample)
+        if fixed.is_clear:
+            break
+    return fixed
 
 
 def _learning_members(stage: Stage, fixed: list[Member]) -> Iterator[Member]:
@@ -159,10 +164,12 @@ class _Contest:
         fits = [self.members[at].fit(choice.settings[at]) for at in choice.kept]
         folds = even_folds(stage.truth, _N_BLEND_FOLDS, stage.rng)
         scores = self._blender.left_out_scores(choice, folds)
+        # Trees cannot leave out runs cheaply, and are taken to suffer as the ridges do.
+        pairs = zip(fits, choice.mean.weights, strict=True)
+        ridges = [(fit.run_shift, w) for fit, w in pairs if fit.run_shift is not None and w]
         in_runs = None
-        if not stage.truth.is_classes and stage.truth.groups is None:
-            shifts = (w * fit.run_shift for w, fit in zip(choice.mean.weights, fits, strict=True))
-            in_runs = scores + sum(shifts)
+        if ridges:
+            in_runs = scores + sum(w * shift for shift, w in ridges) / sum(w for _, w in ridges)
         model = Blend(tuple(fit.model for fit in fits), choice.mean)
         return model, LeftOut(stage.rows, stage.truth, scores, p_value, in_runs=in_runs)
 

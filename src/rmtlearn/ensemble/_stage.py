@@ -34,12 +34,14 @@ _ROUNDABLE_RIDGE = 0.01
 class Fit:
     """A model of all the rows, and the `scores` of the judged ones when left out.
 
-    `run_shift` is how those scores move if runs of consecutive rows are left out together.
+    A ridge has `alpha`. A ridge regression without groups has `run_shift`: how those scores move if
+    runs of consecutive rows are left out together.
     """
 
     model: RowMap
     scores: Array
-    run_shift: Array | float = 0.0
+    alpha: float = 0.0
+    run_shift: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ class Stage:
             return self._solve_dual(view, gamma, alpha)
         width = view.rows(self.pool.X[:1]).shape[1]
         if width <= min(len(self.data) // 2, _MAX_PRIMAL_WIDTH):
-            return self._solve_primal(view.rows, width, alpha / gamma)
+            return self._solve_primal(view.rows, width, gamma, alpha)
         return self._solve_dual(view, gamma, alpha)
 
     def _solve_dual(self, view: View, gamma: float, alpha: float) -> Fit:
@@ -124,24 +126,27 @@ class Stage:
         if view.kind == "linear":  # one coefficient a column, in place of a copy of the rows
             coefficients = gamma * (machine.kernel.landmarks.T @ machine.dual_coef)
             model = Chain.of(view.rows, Project(coefficients, offset=machine.intercept))
-        return self._judged(model, machine.residuals)
+        return self._judged(model, machine.alpha, machine.residuals)
 
-    def _solve_primal(self, features: RowMap, width: int, alpha: float) -> Fit:
-        data, truth = self.data, self.truth
+    def _solve_primal(self, features: RowMap, width: int, gamma: float, alpha: float) -> Fit:
+        data, truth, penalty = self.data, self.truth, alpha / gamma
         moments = joint_moments(features, data.X, data.targets, data.weights, width=width)
         ridge = StreamedRidge.of(moments, data.targets.shape[1])
-        coefficients, intercept = ridge.solve(alpha)
+        coefficients, intercept = ridge.solve(penalty)
         judged = map_rows(Chain.of(features, Storage(False)), self.pool.X[self.folds >= 0])
         return self._judged(
             Chain.of(features, Project(coefficients, offset=intercept)),
-            partial(ridge.loo_residuals, judged, truth.targets, alpha, weights=truth.weights),
+            alpha,
+            partial(ridge.loo_residuals, judged, truth.targets, penalty, weights=truth.weights),
         )
 
-    def _judged(self, model: RowMap, residuals: Callable[[Array | None], Array]) -> Fit:
-        alone = residuals(self.truth.groups)
-        if self.truth.is_classes or self.truth.groups is not None:
-            return Fit(model, self.scores_of(alone))
-        return Fit(model, self.scores_of(alone), alone - residuals(consecutive_runs(len(alone))))
+    def _judged(
+        self, model: RowMap, alpha: float, residuals: Callable[[Array | None], Array]
+    ) -> Fit:
+        alone, shift = residuals(self.truth.groups), None
+        if not self.truth.is_classes and self.truth.groups is None:
+            shift = alone - residuals(consecutive_runs(len(alone)))
+        return Fit(model, self.scores_of(alone), alpha, shift)
 
 
 def even_folds(truth: FitData, count: int, rng: np.random.Generator) -> Array:

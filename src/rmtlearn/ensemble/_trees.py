@@ -13,6 +13,7 @@ from scipy import sparse
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.prepare.maps import Chain
 from rmtlearn._core.reporting.messages import progress
+from rmtlearn._core.sizes import TESTED_ROWS
 from rmtlearn._core.typing import Array
 from rmtlearn.ensemble._member import Member, Probe
 from rmtlearn.ensemble._stage import Fit, Stage
@@ -28,6 +29,8 @@ _GREEDY_SHARE, _NUMBER_ODDS = 0.2, 3
 # With many outputs, questions are chosen on this many random mixtures of them.
 _MAX_OUTPUTS = 4
 _MAX_DEPTH = 6
+# Each fold keeps its own copy of the rows, so it takes fewer of a very large table.
+_MAX_CELLS = 5_000_000
 # A threshold is a cell moved this far toward its column's mean, so that it parts an indicator too.
 _NUDGE = 1e-6
 # The sizes at which the trees are judged. Growth stops after two in a row that do not pay.
@@ -86,7 +89,8 @@ class _Run:
     """Least-squares boosting on the rows that are not `held`."""
 
     def __init__(self, table: FitData, held: Array, rng: np.random.Generator) -> None:
-        rows = rng.permutation(np.flatnonzero(~held))
+        n_rows = max(_MAX_CELLS // table.X.shape[1], TESTED_ROWS)
+        rows = rng.permutation(np.flatnonzero(~held))[:n_rows]
         self.held, self._held_rows, self._rng = held, table.X[held], rng
         self._columns = np.ascontiguousarray(table.X[rows].T)
         self._means, self._weights = self._columns.mean(axis=1), table.row_weights[rows]

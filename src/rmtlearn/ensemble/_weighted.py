@@ -85,11 +85,14 @@ class _Columns:
 
     def training(self, size: int) -> Iterator[FitData]:
         """For each fold, at most `size` of the other rows, as the view shows them."""
-        table, view = self.stage.table, self._view
-        mapped = replace(table, X=map_rows(view, table.X))
+        view = Chain.of(self._plain, Rescale(*self._standard))
         for fold in range(self.folds.max() + 1):
-            others = np.flatnonzero(self.folds != fold)
-            yield mapped.take(others[sample_rows(len(others), size, self.stage.rng)])
+            rows = self.without(fold, size)
+            yield replace(rows, X=map_rows(view, rows.X))
+
+    def without(self, fold: int, size: int) -> FitData:
+        others = np.flatnonzero(self.folds != fold)
+        return self.stage.table.take(others[sample_rows(len(others), size, self.stage.rng)])
 
     def weighted(self, weights: Array) -> RowMap:
         """The map from the table to the columns that have a weight, times its root."""
@@ -107,10 +110,6 @@ class _Columns:
     def _standard(self) -> tuple[Array, float]:
         rows = self._plain(self.sample.X)
         return rows.mean(axis=0), 1 / (np.sqrt(rows.var(axis=0).sum()) or 1)
-
-    @property
-    def _view(self) -> RowMap:
-        return Chain.of(self._plain, Rescale(*self._standard))
 
 
 @dataclass(frozen=True)
@@ -133,7 +132,8 @@ class _Weighted:
         weights = np.mean([relevance.weights for relevance in self.learned], axis=0)
         mean = Relevance(weights, np.exp(np.mean([np.log(each.alpha) for each in self.learned])))
         first = fits[0] if fits and len(stage.data) > _MANY_ROWS else None
-        kernels = [KernelSetting(name, weights.mean(), mean.alpha * f) for f in self.factors]
+        alphas = [first.alpha] if first else mean.alpha * self.factors
+        kernels = [KernelSetting(name, weights.mean(), alpha) for alpha in alphas]
 
         def fit(setting: int) -> Fit:
             return replace(first or self._solve(mean, setting), scores=scores[setting])
@@ -157,8 +157,7 @@ class _Weighted:
     def _probes(self, setting: int) -> Iterator[Probe]:
         stage, folds = self.columns.stage, self.columns.folds
         for fold, relevance in enumerate(self.learned):
-            others = np.flatnonzero(folds != fold)
-            rows = stage.table.take(others[sample_rows(len(others), TESTED_ROWS, stage.rng)])
+            rows = self.columns.without(fold, TESTED_ROWS)
             view = View(self.columns.weighted(relevance.weights), self.kind)
             alpha = relevance.alpha * self.factors[setting]
             fitted = Stage.of(replace(rows, groups=None), None, stage.rng).solve(view, 1.0, alpha)
