@@ -53,23 +53,14 @@ def three_folds(X, y):
         yield X.iloc[train], y[train], X.iloc[test], y[test]
 
 
-@cache
-def contest(data):
-    """For each table: its rows, each method's loss on every test row, and its mean CPU time."""
-    methods = {
-        "best peer": best_of_six,
-        **other_peers(),
-        "LS-SVM": lambda X, y: lssvm(X, y).predict,
-        "Auto": lambda X, y: auto(X, y).predict,
-    }
+def contest(data, methods):
+    """For each table: its size, each method's loss on every test row, and its mean CPU time."""
     results = {}
     for name, X, y in tables(data):
         losses, seconds = [], []
         for X_fit, y_fit, X_test, y_test in three_folds(X, y):
             runs = compare({method: partial(fit, X_fit, y_fit) for method, fit in methods.items()})
-            tested = {
-                method: row_losses(y_test, run.result(X_test)) for method, run in runs.items()
-            }
+            tested = {m: row_losses(y_test, run.result(X_test)) for m, run in runs.items()}
             losses.append(pd.DataFrame(tested) / (1 if is_classes(y) else y.var()))
             seconds.append({method: run.seconds for method, run in runs.items()})
         losses = pd.concat(losses)
@@ -78,33 +69,60 @@ def contest(data):
     return results
 
 
+@cache
+def main_contest(data):
+    ours = {"LS-SVM": lambda X, y: lssvm(X, y).predict, "Auto": lambda X, y: auto(X, y).predict}
+    return contest(data, {"best peer": best_of_six, **ours})
+
+
+def ratio_rows(ratios, base):
+    frame = pd.DataFrame(ratios)
+    ways = {"geometric mean": geometric_mean, "median": np.median, "largest": np.max}
+    return [{"table": f"over {base}, {name}", **frame.apply(way)} for name, way in ways.items()]
+
+
 def accuracy(data):
     rows, ratios = [], []
-    for name, (_, losses, smoothing, _) in contest(data).items():
+    for name, (_, losses, smoothing, _) in main_contest(data).items():
         errors = losses.mean()
         ratios.append((errors + smoothing) / (errors["best peer"] + smoothing))
         noise = (losses["Auto"] - losses["best peer"]).sem() / (errors["best peer"] + smoothing)
         ratio = {"Auto over best peer": ratios[-1]["Auto"], "its standard error": noise}
         rows.append({"table": name, **errors, **ratio})
-    ratios = pd.DataFrame(ratios)
-    for label, combine in {"geometric mean": geometric_mean, "median": np.median}.items():
-        rows.append({"table": f"over best peer, {label}", **ratios.apply(combine)})
-    rows.append({"table": "over best peer, worst", **ratios.max()})
     return Table(
         "One fit for any table: accuracy",
         f"Error rate, or mean squared error over the variance, on 3 folds with {MAX_ROWS} training "
         "rows at most. The best peer is whichever of an SVM grid, ridge, elastic net, PLS, "
-        "ExtraTrees and LightGBM has the least 5-fold error on the training rows. The tuned "
-        "LightGBM is the best of 6 settings with early stopping, CatBoost has 300 trees, and xRFM "
-        "is the best of 3 ridges. Half an error is added to each count before a ratio is taken. "
-        "The method was designed on these tables, so expect less on others.",
-        rows,
+        "ExtraTrees and LightGBM has the least 5-fold error on the training rows. Half an error is "
+        "added to each count before a ratio is taken. The method was designed on these tables, so "
+        "expect less on others.",
+        rows + ratio_rows(ratios, "best peer"),
+    )
+
+
+def boosting_and_xrfm(data):
+    rows, ratios, times = [], [], []
+    for name, (_, losses, smoothing, seconds) in contest(data, other_peers()).items():
+        _, own_losses, _, own_seconds = main_contest(data)[name]
+        errors = pd.Series({**losses.mean(), "Auto": own_losses["Auto"].mean()})
+        ratios.append((errors + smoothing) / (errors["Auto"] + smoothing))
+        times.append({**seconds, "Auto": own_seconds["Auto"]})
+        rows.append({"table": name, **errors})
+    return Table(
+        "One fit for any table: other peers",
+        "The same folds. The tuned LightGBM is the best of 6 settings with early stopping, "
+        "CatBoost has 300 trees and its own categories, and xRFM is the best of 3 ridges.",
+        [
+            *rows,
+            *ratio_rows(ratios, "Auto"),
+            {"table": "CPU seconds", **pd.DataFrame(times).mean()},
+        ],
     )
 
 
 def speed(data):
     rows, shown = [], ["best peer", "LS-SVM", "Auto"]
-    for name, ((n, p), _, _, seconds) in contest(data).items():
+    for name, ((n, p), _, _, seconds) in main_contest(data).items():
         share = {"Auto over best peer": seconds["Auto"] / seconds["best peer"]}
         rows.append({"table": name, "rows": n, "columns": p, **seconds[shown], **share})
     frame = pd.DataFrame(rows)
@@ -121,7 +139,7 @@ def speed(data):
 def kernel_tasks(data):
     """The tasks of the least-squares SVM's benchmark: (name, splits, settings)."""
     for name, splits in accuracy_tasks(data):
-        yield name, splits[:5], {}
+        yield name, splits[:4], {}
     for name, X, y in data.labeled("banking77_minilm") if data.path("banking77_minilm.npz") else []:
         for each in (2, 10):
             yield f"{name}, {each} a class", [split(X, y, each * (y.max() + 1))], {}
@@ -252,7 +270,7 @@ def shuffled_targets(data):
 
 def growth(data):
     rows = []
-    for n in (500, 5000, 50_000):
+    for n in (500, 3000, 50_000):
         X, y = make_friedman1(n + 5000, n_features=50, noise=1, random_state=0)
         runs = compare(
             {"LS-SVM": partial(lssvm, X[:n], y[:n]), "Auto": partial(auto, X[:n], y[:n])}
@@ -276,4 +294,12 @@ def growth(data):
     )
 
 
-TABLES = [accuracy, speed, beside_the_svm, predicted_error, shuffled_targets, growth]
+TABLES = [
+    accuracy,
+    speed,
+    boosting_and_xrfm,
+    beside_the_svm,
+    predicted_error,
+    shuffled_targets,
+    growth,
+]
