@@ -1,6 +1,7 @@
 """AutoClassifier and AutoRegressor beside tuned peers: accuracy, speed and honesty."""
 
 from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -53,12 +54,12 @@ def three_folds(X, y):
         yield X.iloc[train], y[train], X.iloc[test], y[test]
 
 
-def contest(data, methods):
+def contest(data, methods, n_folds=3):
     """For each table: its size, each method's loss on every test row, and its mean CPU time."""
     results = {}
     for name, X, y in tables(data):
         losses, seconds = [], []
-        for X_fit, y_fit, X_test, y_test in three_folds(X, y):
+        for X_fit, y_fit, X_test, y_test in islice(three_folds(X, y), n_folds):
             runs = compare({method: partial(fit, X_fit, y_fit) for method, fit in methods.items()})
             tested = {m: row_losses(y_test, run.result(X_test)) for m, run in runs.items()}
             losses.append(pd.DataFrame(tested) / (1 if is_classes(y) else y.var()))
@@ -101,17 +102,18 @@ def accuracy(data):
 
 
 def boosting_and_xrfm(data):
+    methods = {**other_peers(), "Auto": lambda X, y: auto(X, y).predict}
     rows, ratios, times = [], [], []
-    for name, (_, losses, smoothing, seconds) in contest(data, other_peers()).items():
-        _, own_losses, _, own_seconds = main_contest(data)[name]
-        errors = pd.Series({**losses.mean(), "Auto": own_losses["Auto"].mean()})
+    for name, (_, losses, smoothing, seconds) in contest(data, methods, n_folds=1).items():
+        errors = losses.mean()
         ratios.append((errors + smoothing) / (errors["Auto"] + smoothing))
-        times.append({**seconds, "Auto": own_seconds["Auto"]})
+        times.append(seconds)
         rows.append({"table": name, **errors})
     return Table(
         "One fit for any table: other peers",
-        "The same folds. The tuned LightGBM is the best of 6 settings with early stopping, "
-        "CatBoost has 300 trees and its own categories, and xRFM is the best of 3 ridges.",
+        "On the first of those folds only, so a single line is noisy. The tuned LightGBM is the "
+        "best of 6 settings with early stopping, CatBoost has 300 trees and its own categories, "
+        "and xRFM is the best of 3 ridges.",
         [
             *rows,
             *ratio_rows(ratios, "Auto"),
@@ -197,7 +199,7 @@ def column_tasks(data):
     for name in "isolet", "returns", "fashion_mnist", "banking77_minilm":
         if arrays := data.arrays(name):
             X = arrays["X"][:1500].astype(float)
-            for column in np.random.default_rng(0).choice(X.shape[1], 9, replace=False):
+            for column in np.random.default_rng(0).choice(X.shape[1], 7, replace=False):
                 yield np.delete(X, column, axis=1), X[:, column]
 
 
@@ -239,16 +241,16 @@ def predicted_error(data):
     trials = [
         trial(X, y, seed)
         for _, X, y in wide_sets(data)
-        for seed in range(3 if is_classes(y) else 8)
+        for seed in range(2 if is_classes(y) else 6)
     ]
     task = "one column from the others"
     trials += [trial(X, y, seed, task) for seed, (X, y) in enumerate(column_tasks(data))]
     return Table(
         "One fit for any table: its own error",
-        "On wide sets, with about 100 training rows at most: 3 random splits of each set with "
-        "classes, and 8 of each with a number. A squared error is over the target's variance. "
+        "On wide sets, with about 100 training rows at most: 2 random splits of each set with "
+        "classes, and 6 of each with a number. A squared error is over the target's variance. "
         "“Covered” is how often the 95% interval holds the test error. That error is itself noisy, "
-        "since half of these sets leave under 60 test rows; the last task leaves over 1,300.",
+        "since most of these sets leave few test rows; the last task leaves over 1,300.",
         pooled(trials),
     )
 
@@ -256,13 +258,13 @@ def predicted_error(data):
 def shuffled_targets(data):
     return Table(
         "One fit for any table: shuffled targets",
-        "The same sets, with 2 shuffles of each set of classes and 5 of each number. A valid test "
+        "The same sets, with 1 shuffle of each set of classes and 4 of each number. A valid test "
         "has p ≤ 0.05 in 5%.",
         pooled(
             [
                 trial(X, np.random.default_rng([seed, len(y)]).permutation(y), seed)
                 for _, X, y in wide_sets(data)
-                for seed in range(2 if is_classes(y) else 5)
+                for seed in range(1 if is_classes(y) else 4)
             ]
         ),
     )
@@ -270,7 +272,7 @@ def shuffled_targets(data):
 
 def growth(data):
     rows = []
-    for n in (500, 3000, 50_000):
+    for n in (500, 50_000):
         X, y = make_friedman1(n + 5000, n_features=50, noise=1, random_state=0)
         runs = compare(
             {"LS-SVM": partial(lssvm, X[:n], y[:n]), "Auto": partial(auto, X[:n], y[:n])}

@@ -195,6 +195,13 @@ def test_groups_are_left_out_whole_by_every_member():
         regressor(X[order], y[order])
 
 
+def test_a_group_may_hold_all_rows_but_one():
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", RuntimeWarning)
+        assert np.isfinite(regressor(X, X[:, 0], np.arange(20) > 0).predict(X)).all()
+
+
 def test_rows_of_little_weight_hardly_count():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 3))
@@ -203,6 +210,14 @@ def test_rows_of_little_weight_hardly_count():
     model = AutoRegressor(random_state=0)
     model.fit(X[:120], np.where(wrong, -5, y[:120]), sample_weight=np.where(wrong, 1e-6, 1))
     assert squared_error(model, X[120:], y[120:]) < 0.05
+
+
+def test_copies_without_noise_and_with_uneven_weights_do_not_break_the_factorization():
+    rng = np.random.default_rng(0)
+    X = rng.integers(12, size=(200, 1)).astype(float)
+    y, weights = rng.normal(size=12)[X[:, 0].astype(int)], rng.lognormal(0, 3, 200)
+    model = AutoRegressor(random_state=0).fit(X, y, sample_weight=weights)
+    assert model.score(X, y) > 0.99
 
 
 def test_noise_gives_no_link_and_no_important_column():

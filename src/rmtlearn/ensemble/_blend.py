@@ -13,7 +13,7 @@ from rmtlearn._core.prepare.maps import RowMap
 from rmtlearn._core.typing import Array, Matrix
 
 # The weights are spread as if the members' errors had been unrelated on this many more rows.
-_PRIOR_ROWS = 10
+_PRIOR_ROWS = 30
 # A member with less weight is not worth fitting.
 _MIN_WEIGHT = 0.02
 # No member counts as farther from the median member than this many typical errors of the blend.
@@ -99,6 +99,7 @@ class Blender:
         weights = _least_on_simplex(gram)
         kept = np.flatnonzero(weights >= min(_MIN_WEIGHT, weights.max()))
         weights = _least_on_simplex(gram[np.ix_(kept, kept)])
+        kept, weights = kept[weights > 0], weights[weights > 0]
         typical = np.sqrt(shares @ np.square(np.tensordot(weights, misses[kept], 1)))
         reach = np.full_like(typical, np.inf) if as_odds else _REACH * typical
         return Choice(settings, kept, WeightedMean(weights, slopes[kept], offsets[kept], reach))

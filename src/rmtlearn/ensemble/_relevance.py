@@ -24,8 +24,10 @@ _FEW_ROWS = 300
 _MOMENTUM, _MEMORY, _SMALL_GRADIENT, _AVERAGING = 0.6, 0.9, 0.05, 0.7
 # The precision of a Gaussian prior on the log weights.
 _PRIOR = 0.03
-# The first ridge, and the least that single precision allows.
 _FIRST_RIDGE, _LEAST_RIDGE = 0.05, 1e-4
+# Distances are differences of squared lengths, so large weights cost the kernel digits. Single
+# precision needs a ridge of this share of those lengths, and double precision a cap on the logs.
+_SINGLE_RIDGE, _MAX_LOG = 3e-6, 10
 # While it selects, the linear model assumes this much noise for each unit of signal.
 _SELECTION_RIDGE = 0.3
 # Columns with less than this share of the largest weight are dropped.
@@ -55,6 +57,7 @@ def matern_relevance(data: FitData, rng: np.random.Generator) -> Relevance:
         square = _MEMORY * square + (1 - _MEMORY) * np.square(gradient)
         size = np.sqrt(square / (1 - _MEMORY**step)) + _SMALL_GRADIENT
         logs += _STEP * mean / (1 - _MOMENTUM**step) / size
+        logs = np.minimum(logs, _MAX_LOG)
         logs[-1] = max(logs[-1], np.log(_LEAST_RIDGE))
         average += (1 - _AVERAGING) * (logs - average)
     return _relevance_at(average)
@@ -90,11 +93,13 @@ def _relevance_at(logs: Array) -> Relevance:
 
 def _matern_slopes(batch: FitData, relevance: Relevance) -> tuple[Array, float]:
     """The slopes of the log likelihood along the log of each weight, and of the ridge."""
-    rows = (batch.X * np.sqrt(relevance.weights)).astype(np.float32)
-    distances, ridges = squared_distances(rows), relevance.alpha / batch.row_weights
+    rows, ridges = batch.X * np.sqrt(relevance.weights), relevance.alpha / batch.row_weights
+    if np.all(ridges > _SINGLE_RIDGE * (len(rows) ** 0.5 + np.vecdot(rows, rows))):
+        rows = rows.astype(np.float32)
+    distances = squared_distances(rows)
     decay = np.exp(-np.sqrt(distances))  # −2 times the kernel's derivative by squared distance
     system = RidgeSystem.of(matern(distances), ridges, overwrite=True)
-    inverse, targets = system.solve(np.eye(len(rows), dtype=np.float32))[0], _unit_targets(batch)
+    inverse, targets = system.solve(np.eye(len(rows), dtype=rows.dtype))[0], _unit_targets(batch)
     dual = inverse @ targets
     pull = dual @ (dual.T * ((len(rows) - 1) / (float(np.vdot(dual, targets)) or 1))) - inverse
     ridge_slope = pull.diagonal() @ ridges / 2

@@ -24,8 +24,8 @@ from rmtlearn.ensemble._weighted import sparse_linear, weighted_matern
 
 # Members are tried on all rows up to this many, then on a third of them, with some of each class.
 _FEW_ROWS, _SAMPLE_SHARE, _MIN_ROWS_PER_OUTPUT = 500, 1 / 3, 8
-# Fewer rows cannot be split into folds that teach anything.
-_MIN_ROWS_TO_LEARN = 12
+# Fewer rows outside a fold teach nothing.
+_MIN_ROWS_TO_LEARN = 9
 # With more rows than this for each column, a linear model gains nothing by selecting them.
 _ROWS_PER_COLUMN = 4
 # On more columns, a Matérn kernel with a weight for each overfits.
@@ -115,7 +115,7 @@ def _try_fixed_kernels(sample: FitData, rng: np.random.Generator) -> FixedKernel
 def _learning_members(stage: Stage, fixed: list[Member]) -> Iterator[Member]:
     """The members that learn more from the targets than a ridge's coefficients."""
     n, width = stage.table.X.shape
-    if n < _MIN_ROWS_TO_LEARN:
+    if n - np.bincount(stage.folds).max() < _MIN_ROWS_TO_LEARN:
         return
     if width >= max(n / _ROWS_PER_COLUMN, FEW_FEATURES):
         yield from sparse_linear(stage)
@@ -166,7 +166,7 @@ class _Contest:
         scores = self._blender.left_out_scores(choice, folds)
         # Trees cannot leave out runs cheaply, and are taken to suffer as the ridges do.
         pairs = zip(fits, choice.mean.weights, strict=True)
-        ridges = [(fit.run_shift, w) for fit, w in pairs if fit.run_shift is not None and w]
+        ridges = [(fit.run_shift, w) for fit, w in pairs if fit.run_shift is not None]
         in_runs = None
         if ridges:
             in_runs = scores + sum(w * shift for shift, w in ridges) / sum(w for _, w in ridges)
