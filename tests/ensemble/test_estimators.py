@@ -151,7 +151,7 @@ def test_curves_that_differ_in_pitch_are_told_apart_wherever_they_start():
     X = np.sin(np.outer(pitches, np.arange(64)) + rng.uniform(0, 7, (300, 1)))
     X += 0.2 * rng.normal(size=X.shape)
     model = classifier(X[:16], y[:16])
-    assert weight_on(model, "spectrum") + weight_on(model, "quantiles") > 0.5
+    assert model.kernel_ == "spectrum-matern"
     assert model.score(X[16:], y[16:]) > 0.95
 
 
