@@ -1,10 +1,13 @@
 """Refuse, before it starts, a job that cannot fit in this machine's memory."""
 
 import functools
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+_ROOT = Path("/")
 
 
 def require_memory(n_bytes: float, job: str, advice: str = "") -> None:
@@ -19,10 +22,17 @@ def require_memory(n_bytes: float, job: str, advice: str = "") -> None:
 
 def memory_limit() -> int:
     """The machine's memory in bytes, or the lowest cap on this process or on its container."""
-    limits = [psutil.virtual_memory().total, *_container_limits(Path("/"))]
-    if hasattr(psutil, "RLIMIT_AS"):
-        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    limits = [_physical_memory(), *_container_limits(_ROOT)]
+    if sys.platform == "linux":
+        import resource
+
+        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     return min(limit for limit in limits if limit > 0)  # -1 is no limit
+
+
+@functools.cache
+def _physical_memory() -> int:
+    return psutil.virtual_memory().total
 
 
 @functools.cache
