@@ -128,6 +128,9 @@ def test_demo_beats_the_peers_and_writes_a_report(run_cli):
         ours, *peers = (int(row[key][:-1]) for key in ["rmtlearn", "KMeans", "SpectralClustering"])
         assert ours > max(peers)
     assert (len(rows), rows[2]["rmtlearn"]) == (3, "100%")
+    ours = json.loads(result.stdout)["classification"][0]
+    low, high = map(int, re.findall(r"\d+", ours["predicted"]))
+    assert low <= int(ours["measured"][:-1]) <= high < 30
     assert "Pure noise: One cluster" in Path("rmtlearn-demo.html").read_text(encoding="utf-8")
 
 

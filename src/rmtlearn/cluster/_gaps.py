@@ -42,6 +42,9 @@ _TUBE_SHARE = 0.75
 # Clusters that share less of their edges than this may be curved around each other. They get a
 # second look, at this many rows on each side of the place where they are nearest.
 _WEAK_LINK, _CONTACT_ROWS = 0.01, 40
+# A cluster this many times smaller than the other is spread thin in many coordinates. If it shows
+# a dip of this strength, it gets a second look in the leading ones.
+_LOPSIDED, _PROMISING = 4, 1.5
 # A cluster is separated from all others once it is from this many of the closest.
 _TESTED_NEIGHBORS = 2
 
@@ -117,7 +120,8 @@ class GapTest:
     """Measures gaps between sets of the points, and remembers them.
 
     `graph`, of the points' neighbors, says which clusters are closest. Without it their centers do.
-    Only the points marked `independent` are counted: by default, all.
+    Only the points marked `independent` are counted: by default, all. `leading` holds the same
+    points in fewer coordinates, where a small cluster is more compact.
     """
 
     def __init__(
@@ -126,9 +130,11 @@ class GapTest:
         graph: sparse.csr_array | None,
         threshold: float,
         independent: Array | slice = slice(None),
+        leading: Array | None = None,
     ) -> None:
         self.points, self.graph, self.threshold = points, graph, threshold
         self._independent, self._counted = independent, points[independent]
+        self._leading = None if leading is None else leading[independent]
         self._measured: dict[tuple[bytes, bytes], Gap] = {}
 
     def measure(self, groups: Agglomeration, first: int, second: int) -> Gap:
@@ -138,11 +144,15 @@ class GapTest:
         key = (rows.tobytes(), others.tobytes())
         if key not in self._measured:
             gap = Gap.between(points, rows, others)
-            is_weak = self.graph is not None and groups.link(first, second) < _WEAK_LINK
-            if is_weak and len(rows) and len(others) and not gap.separates(self.threshold):
-                local = Gap.between(points, *_contact(points, rows, others))
-                gap = max(gap, local, key=Gap.strength)
-            self._measured[key] = gap
+            smaller, larger = sorted([len(rows), len(others)])
+            looks = [gap]
+            if smaller and not gap.separates(self.threshold):
+                if self.graph is not None and groups.link(first, second) < _WEAK_LINK:
+                    looks.append(Gap.between(points, *_contact(points, rows, others)))
+                is_promising = larger > _LOPSIDED * smaller and gap.strength() > _PROMISING
+                if self._leading is not None and is_promising:
+                    looks.append(Gap.between(self._leading, rows, others))
+            self._measured[key] = max(looks, key=Gap.strength) if len(looks) > 1 else gap
         return self._measured[key]
 
     def join(self, labels: Array, depth: float = 1.0) -> Array:

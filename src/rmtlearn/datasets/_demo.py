@@ -1,6 +1,7 @@
-"""The three data sets of `rmtlearn demo`; none needs a download."""
+"""The data sets of `rmtlearn demo`; none needs a download."""
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_digits
 
 from rmtlearn._core.typing import Array
@@ -16,3 +17,21 @@ def demo_sets(seed: int) -> dict[str, tuple[Array, Array]]:
         ),
         "pure noise": make_gaussian_mixture([400], np.zeros((1, 300)), random_state=seed),
     }
+
+
+def demo_table(n_rows: int, seed: int) -> tuple[pd.DataFrame, Array]:
+    """Simulated loans, with numbers, categories and empty cells, and whether each was repaid."""
+    rng = np.random.default_rng(seed)
+    income, debt = rng.lognormal([10.5, 9], 0.5, (n_rows, 2)).T
+    purpose = rng.choice(["car", "house", "study", "travel"], n_rows)
+    log_odds = 3 * np.log(income / debt) - 3 - 2.5 * (purpose == "travel")
+    table = pd.DataFrame(
+        {
+            "income": np.where(rng.random(n_rows) < 0.1, np.nan, income),
+            "debt": debt,
+            "purpose": pd.Categorical(purpose),
+            "age": rng.integers(20, 70, n_rows),
+            "region": pd.Categorical(rng.choice(["north", "south", "west"], n_rows)),
+        }
+    )
+    return table, np.where(log_odds > rng.logistic(size=n_rows), "repaid", "unpaid")

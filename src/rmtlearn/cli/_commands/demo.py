@@ -13,12 +13,14 @@ from rmtlearn.cli._terminal import note
 
 if TYPE_CHECKING:
     from rmtlearn._core.typing import Array
+    from rmtlearn.report import Section
 
 _DEFAULT_REPORT = "rmtlearn-demo.html"
+_LOANS_FITTED, _LOANS_CHECKED = 300, 3000
 
 
 def demo(output: Output) -> None:
-    """Cluster three built-in data sets beside scikit-learn, and write a report.
+    """Cluster three built-in data sets and classify a table, beside scikit-learn.
 
     The report goes to rmtlearn-demo.html unless --report names another file.
     """
@@ -39,6 +41,7 @@ def demo(output: Output) -> None:
     ]
     named = dict(zip(sets, models, strict=True))
     rows = [_scores(name, named[name].labels_, *sets[name], output.seed) for name in sets]
+    supervised, table_section = _classify_table(output.seed)
     summary = Summary(
         f"rmtlearn sorts {rows[0]['rmtlearn']} of the handwritten digits correctly without seeing "
         f"a label, finds {mixture.n_clusters_} clusters in two classes that share their mean, and "
@@ -47,9 +50,12 @@ def demo(output: Output) -> None:
             *(f"{name.capitalize()}: {model.summary().verdict}" for name, model in named.items()),
             "All methods are told that there are ten digits. On the other sets scikit-learn's must "
             "be given a number, and get 2; rmtlearn finds its own.",
+            "The simulated loans have numbers, categories and empty cells. AutoClassifier fits "
+            f"{_LOANS_FITTED} of them in one call, and predicts its own error; {_LOANS_CHECKED:,} "
+            "others check that.",
         ],
         facts={"n_samples": len(digits.labels_), "n_features": digits.n_features_in_},
-        listings=[Listing("comparison", "Share of rows in the right cluster", rows)],
+        listings=[Listing("comparison", "Share of rows in the right cluster", rows), supervised],
     )
     output.deliver(
         summary,
@@ -57,11 +63,45 @@ def demo(output: Output) -> None:
         notes=[*notes, "The digits are scikit-learn's copy of Alpaydin and Kaynak's (UCI, 1998)."],
         columns=lambda: [("id", digits.sample_indices_ + 1), ("cluster", digits.labels_)],
         sections=lambda: [
-            replace(section, title=f"{name.capitalize()}: {section.title.lower()}")
-            for name, model in named.items()
-            for section in cluster_sections(model)[: None if model is digits else 2]
+            *(
+                replace(section, title=f"{name.capitalize()}: {section.title.lower()}")
+                for name, model in named.items()
+                for section in cluster_sections(model)[: None if model is digits else 2]
+            ),
+            table_section,
         ],
     )
+
+
+def _classify_table(seed: int) -> tuple[Listing, "Section"]:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    from rmtlearn import plot
+    from rmtlearn.datasets._demo import demo_table
+    from rmtlearn.ensemble import AutoClassifier
+    from rmtlearn.report import Section
+
+    X, y = demo_table(_LOANS_FITTED + _LOANS_CHECKED, seed)
+    fitted, checked = (
+        (X[rows], y[rows]) for rows in (slice(_LOANS_FITTED), slice(_LOANS_FITTED, None))
+    )
+    ours = AutoClassifier(random_state=seed).fit(*fitted)
+    peer = HistGradientBoostingClassifier(early_stopping=True, random_state=seed).fit(*fitted)
+    low, high = ours.predicted_error_interval_
+    rows = [
+        {
+            "model": type(model).__name__,
+            "predicted": predicted,
+            "measured": f"{1 - model.score(*checked):.0%}",
+        }
+        for model, predicted in [(ours, f"{low:.0%} to {high:.0%}"), (peer, None)]
+    ]
+    section = Section(
+        "Simulated loans: what matters",
+        "How much the model relies on each column. Age and region were made to have no effect.",
+        lambda ax: plot.feature_importances(ours, ax=ax),
+    )
+    return Listing("classification", "Error on new loans", rows), section
 
 
 def _scores(name: str, ours: "Array", X: "Array", y: "Array", seed: int) -> dict[str, Any]:

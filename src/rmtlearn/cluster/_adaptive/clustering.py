@@ -5,14 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
+from rmtlearn._core.prepare.rows import unit_rows
 from rmtlearn._core.typing import Array
-from rmtlearn.cluster._adaptive.routes import DistanceRoute, Route, Sample, choose_route
+from rmtlearn.cluster._adaptive.routes import (
+    DirectionRoute,
+    DistanceRoute,
+    Route,
+    Sample,
+    choose_route,
+)
 from rmtlearn.cluster._agglomeration import Agglomeration
 from rmtlearn.cluster._cut import Cut, flattened
 from rmtlearn.cluster._gaps import Gap, GapTest, gap_threshold
 
 # Up to this many clusters, every pair is measured; beyond, each with its two closest.
 _ALL_PAIRS = 5
+# The levelled directions: about equally strong, so unit length in them favors none.
+_LEADING = 10
 
 
 @dataclass
@@ -64,5 +73,8 @@ class Clustering:
 
 def gap_test(route: Route, significance: float) -> GapTest:
     """The test for gaps among the rows, in the coordinates of a route."""
+    points, leading = route.tested_points, None
+    if isinstance(route, DirectionRoute) and route.principal.has_many_spikes:
+        leading = unit_rows(points[:, :_LEADING]) if points.shape[1] > _LEADING else None
     threshold = gap_threshold(significance)
-    return GapTest(route.tested_points, route.graph, threshold, route.sample.independent)
+    return GapTest(points, route.graph, threshold, route.sample.independent, leading)
