@@ -83,6 +83,12 @@ def test_the_columns_of_a_sample_sheet_are_compared_whether_text_or_numbers(run_
     assert [row["column"] for row in facts["annotations"]] == ["quality", "age"]
 
 
+def test_significance_sets_the_strength_that_a_gap_needs(run_cli):
+    write_tumors("t.csv")
+    facts = json.loads(run_cli("cluster", "t.csv", "--significance", 0.05, "--json").stdout)
+    assert "at least 3.0 standard errors" in facts["details"][0]
+
+
 def test_the_tree_adds_a_column_for_each_level(run_cli):
     y = write_tumors("old.csv")
     options = ["--tree", "--max-clusters", 5, "--predict", "old.csv", "--out", "o.csv"]
@@ -130,7 +136,7 @@ def test_demo_beats_the_peers_and_writes_a_report(run_cli):
     assert (len(rows), rows[2]["rmtlearn"]) == (3, "100%")
     ours = json.loads(result.stdout)["classification"][0]
     low, high = map(int, re.findall(r"\d+", ours["predicted"]))
-    assert low <= int(ours["measured"][:-1]) <= high < 30
+    assert low <= int(ours["measured"][:-1]) <= high < 37  # the share of unpaid loans
     assert "Pure noise: One cluster" in Path("rmtlearn-demo.html").read_text(encoding="utf-8")
 
 

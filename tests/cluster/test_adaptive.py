@@ -208,6 +208,13 @@ def test_sparse_counts_give_what_dense_counts_give(rate):
     assert_allclose(from_sparse.feature_effects_, from_dense.feature_effects_, atol=1e-9)
 
 
+def test_repeated_entries_of_a_sparse_matrix_are_added():
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], [70, 50])
+    X = sparse.csr_array(rng.poisson(0.04 * (np.arange(1500) % 2 == y[:, None]) + 0.005) * 2.0)
+    halves = sparse.csr_array((X.data.repeat(2) / 2, X.indices.repeat(2), 2 * X.indptr), X.shape)
+    assert_allclose(fit(halves, 2).embedding_, fit(X, 2).embedding_)
+
+
 def test_the_summary_names_the_features_that_mark_each_cluster():
     X, y = mixture()
     frame = pd.DataFrame(X).add_prefix("gene ")

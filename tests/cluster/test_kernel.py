@@ -134,3 +134,16 @@ def test_bad_input_names_its_cause(X, settings, cause):
 def test_a_kernel_matrix_too_large_for_memory_is_refused():
     with pytest.raises(MemoryError, match="would need"):
         fit(np.arange(2e6)[:, None])
+
+
+def test_choices_may_be_spelled_with_hyphens():
+    X = np.random.default_rng(0).standard_normal((30, 8))
+    first, second = (
+        KernelSpectralClustering(
+            2, np.exp, kernel_type=f"inner{mark}product", laplacian=f"random{mark}walk"
+        )
+        .fit(X + 4 * (np.arange(30) % 2)[:, None])
+        .embedding_
+        for mark in "-_"
+    )
+    np.testing.assert_array_equal(first, second)

@@ -12,10 +12,10 @@ from rmtlearn._core.data.blocks import dense
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.data.validation import (
     as_generator,
-    check_choice,
     check_count,
     check_matrix,
     check_positive,
+    pick_choice,
 )
 from rmtlearn._core.linalg.eigen import top_eigenpairs
 from rmtlearn._core.linalg.partitions import number_by_size
@@ -134,7 +134,7 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
         check_enough_rows(self.n_clusters, n, len(distinct_rows(X)[0]))
         progress("Finding the kernel's eigenvectors")
         count = max(self.n_clusters - 1, 1) if self.n_components == "auto" else self.n_components
-        self.eigenvalues_, self.embedding_ = _embed(self._kernel(X), self.laplacian, count)
+        self.eigenvalues_, self.embedding_ = _embed(self._kernel(X), self._laplacian, count)
         cut = cut_points(self.embedding_, self.n_clusters, as_generator(self.random_state))
         self.labels_, self.stability_ = number_by_size(cut.labels), cut.stability
         if self.stability_ < UNSTABLE:
@@ -150,7 +150,7 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
             f"{', '.join(map(str, sizes))}.",
             details=[
                 f"They come from {count_of(len(self.eigenvalues_), 'eigenvector')} of "
-                f"{_MATRICES[self.laplacian]}. Other starts of k-means put {self.stability_:.0%} "
+                f"{_MATRICES[self._laplacian]}. Other starts of k-means put {self.stability_:.0%} "
                 "of the rows in the same clusters.",
                 "This method splits pure noise too. AdaptiveSpectralClustering does not.",
             ],
@@ -178,14 +178,14 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
     def _check_settings(self) -> None:
         check_count("n_clusters", self.n_clusters)
         check_count("n_components", self.n_components, auto=True)
-        check_choice("kernel_type", self.kernel_type, KERNEL_TYPES)
-        check_choice("laplacian", self.laplacian, _MATRICES)
+        self._kernel_type = pick_choice("kernel_type", self.kernel_type, KERNEL_TYPES)
+        self._laplacian = pick_choice("laplacian", self.laplacian, _MATRICES)
         check_positive("gamma", self.gamma)
 
     def _kernel(self, X: Matrix) -> Array:
         if not self._is_precomputed:
             rows = X.astype(np.float64) if sparse.issparse(X) else dense(X)
-            return kernel_matrix(rows, self.kernel, self.kernel_type, self.gamma, self.rescale)
+            return kernel_matrix(rows, self.kernel, self._kernel_type, self.gamma, self.rescale)
         kernel = dense(X)
         if kernel.shape[0] != kernel.shape[1] or not np.allclose(kernel, kernel.T):
             raise ValueError("A precomputed kernel must be a square, symmetric matrix.")

@@ -79,7 +79,7 @@ def cluster_gaps(
             ax.stairs(top, _GAP_BINS, baseline=-row, fill=True, color=color, lw=0)
         ax.axhline(-row, color=NOISE, lw=0.5)
     ax.set_yticks(0.4 - np.arange(len(positions)), [f"{a} and {b}" for a, b in positions])
-    ax.set_xticks([0, 1], ["median of the first", "median of the second"])
+    ax.set_xticks([0, 1], ["median of\nthe first", "median of\nthe second"])
     ax.set(ylabel="clusters", xlim=_GAP_BINS[[0, -1]])
     return ax
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from rmtlearn.cli._command import Significance
 from rmtlearn.cli._count_clusters import cluster_counts
 from rmtlearn.cli._counts import CountOptions
 from rmtlearn.cli._h5ad import check_output, h5ad_writers
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from rmtlearn.report import Section
 
 _MAX_FEATURES_DRAWN, _MAX_GAPS_DRAWN = 20, 6
+_SIGNIFICANCE = 0.01
 
 
 def cluster(
@@ -35,6 +37,7 @@ def cluster(
     tree: Annotated[
         bool, Option("--tree", help="Add to --out a column for each coarser and finer level.")
     ] = False,
+    significance: Significance = _SIGNIFICANCE,
     predict: Predict = None,
 ) -> None:
     """Group the rows into clusters, or find that there are none."""
@@ -42,8 +45,8 @@ def cluster(
     from rmtlearn.cluster import AdaptiveSpectralClustering
     from rmtlearn.integrations._anndata_slots import store_labels
 
-    if options.counts and (tree or max_clusters):
-        raise ValueError("--tree and --max-clusters do not work with --counts.")
+    if options.counts and (tree or max_clusters or significance != _SIGNIFICANCE):
+        raise ValueError("--tree, --max-clusters and --significance do not work with --counts.")
     if tree and not output.out:
         raise ValueError("--tree adds columns to the file of --out, so it needs --out.")
     if k and max_clusters and not tree:
@@ -55,7 +58,9 @@ def cluster(
     if options.counts:
         save = partial(saving.write, source=source, table=table, batch=options.batch)
         return cluster_counts(table, wanted, output, options, k, title, save)
-    model = AdaptiveSpectralClustering(k or "auto", random_state=output.seed)
+    model = AdaptiveSpectralClustering(
+        k or "auto", significance=significance, random_state=output.seed
+    )
     model.set_params(max_clusters=max_clusters or model.max_clusters).fit(table.X)
     saving.write(model, source, table)
 
