@@ -67,6 +67,17 @@ def test_classes_with_correlated_noise_are_not_sliced():
     assert adjusted_rand_score(y, fit(X).labels_) > 0.99
 
 
+def test_gaps_that_a_quick_cut_blurs_are_found():
+    toeplitz = linalg.toeplitz(0.4 ** np.arange(200))
+    X, y = make_gaussian_mixture([150] * 4, 4 * np.eye(200)[::50], [toeplitz] * 4, random_state=3)
+    assert adjusted_rand_score(y, fit(X).labels_) > 0.9
+
+
+def test_groups_that_leave_only_noise_are_not_divided():
+    X, _ = make_gaussian_mixture([50] * 10, 5 * np.eye(10, 200), random_state=2)
+    assert fit(X).n_clusters_ == 10
+
+
 def test_overlapping_classes_are_found_and_called_parts_of_one_cloud():
     X, y = classes([300, 300], 200, 3.1)
     model = fit(X)

@@ -16,8 +16,6 @@ _REASSIGNMENTS = 3
 _PRIOR_ROWS = 5
 # The likelihood is followed this far past its best number of clusters.
 _PATIENCE = 4
-# Laplacian eigenvalues under this count as zero.
-_EIGENVALUE_FLOOR = 1e-4
 # The powers and floors in `graph_evidence` were fitted to the benchmarks' design tasks.
 _CONTRAST_POWER, _STRAY_POWER, _SHORTFALL_POWER = 3.0, 1.3, 2.0
 _LEAK_FLOOR, _STRAY_FLOOR = 0.05, 0.02
@@ -65,14 +63,14 @@ def graph_evidence(
 
 
 def eigengap_evidence(
-    graph: sparse.csr_array, max_clusters: int, rng: np.random.Generator
+    graph: sparse.csr_array, max_clusters: int, floor: float, rng: np.random.Generator
 ) -> Array:
-    """The log-ratio of consecutive Laplacian eigenvalues.
+    """The log-ratio of consecutive Laplacian eigenvalues; those under `floor` all count as 0.
 
     It cannot speak for one cluster, since the first eigenvalue is always 0.
     """
     rates = laplacian_eigenpairs(graph, max_clusters + 1, rng)[0][: max_clusters + 1]
-    return np.append(0, np.diff(np.log(rates + _EIGENVALUE_FLOOR))[1:])
+    return np.append(0, np.diff(np.log(rates + floor))[1:])
 
 
 def mixture_evidence(

@@ -34,6 +34,8 @@ def are_overlapping_classes(found: Clustering, significance: float) -> bool:
     if isinstance(route, DirectionRoute):
         if found.n_clusters - found.n_separated > route.principal.n_spikes + 1:
             return False  # more clusters than directions only tile a curved shape
+        if found.n_separated > 1 and _leaves_only_noise(route.principal, found.groups):
+            return False
         if dip > 0 and _leaves_only_noise(route.principal, found.cut.labels):
             return True
     # In a few directions a cut cannot make a dip of its own, so slight ones add up to evidence.

@@ -40,6 +40,8 @@ _DECISIVE_EIGENGAP = np.log(8)
 # half way from a Gaussian's score to an even spread's.
 _HEAD_START = 0.1
 _MOST_TOUCHING_BLOBS = 6
+# Laplacian eigenvalues that count as zero; shapes in few dimensions have very small ones.
+_DISTANCE_FLOOR = 1e-4
 
 
 @dataclass
@@ -136,7 +138,7 @@ class DistanceRoute:
         blobs = mixture_evidence(leading, max_clusters, n_separated, -handicap, self.sample.rng)
         if self.graph is None:
             return blobs
-        breaks = eigengap_evidence(self.graph, max_clusters, self.sample.rng)
+        breaks = eigengap_evidence(self.graph, max_clusters, _DISTANCE_FLOOR, self.sample.rng)
         # Many blobs that touch each other are only tiling a curved shape.
         is_curved = blobs.argmax() >= _MOST_TOUCHING_BLOBS
         return breaks if is_curved or breaks.max() > _DECISIVE_EIGENGAP else blobs

@@ -8,6 +8,7 @@ from rmtlearn._core.typing import Array
 from rmtlearn.cluster._adaptive.clustering import Clustering, gap_test
 from rmtlearn.cluster._adaptive.coordinates import MANY_SPIKES
 from rmtlearn.cluster._adaptive.cuts import cut_into_pieces, follow_majority
+from rmtlearn.cluster._adaptive.evidence import eigengap_evidence
 from rmtlearn.cluster._adaptive.overlap import are_overlapping_classes
 from rmtlearn.cluster._adaptive.routes import (
     ChannelRoute,
@@ -25,6 +26,8 @@ MIN_MEAN_SIZE = 6
 _SPARE_PIECES = 8
 # Real classes hold shallow gaps between their subtypes. A gap this deep is never overruled.
 _DEEP = 0.5
+# Laplacian eigenvalues that count as zero, in a graph of noisy directions.
+_NOISY_FLOOR = 0.02
 _MAX_CANDIDATES = 5
 
 
@@ -45,12 +48,17 @@ def find_clusters(sample: Sample, significance: float, may_be_gaussian: bool) ->
     fewest = min(int(firm.max()) + 1, most)
     wanted = fewest + int(evidence[fewest - 1 :].argmax())
     progress("Clustering")
-    for count in dict.fromkeys([wanted, n_separated]):
+    counts = [wanted]
+    if has_subtypes and sample.symmetric and (stepped := search.count_by_eigengap()) > n_separated:
+        # Gaussian classes with correlated noise blur the quick cut, and show in the spectrum.
+        counts = sorted([wanted, stepped], reverse=True)
+    for count in dict.fromkeys([*counts, n_separated]):
         found = Clustering.of(sample, count, significance)
         if _count_kept(firm, found.cut.labels) < fewest:
             continue
+        may_overlap = count > fewest and count in (wanted, n_separated)
         if found.n_separated == count or (
-            count > fewest and are_overlapping_classes(found, significance)
+            may_overlap and are_overlapping_classes(found, significance)
         ):
             break
     else:
@@ -73,6 +81,12 @@ class _GapSearch:
             count = min(max(n_rows // MIN_MEAN_SIZE, 4), max(most, MANY_SPIKES) + _SPARE_PIECES)
             self.pieces = cut_into_pieces(self.route.graph, count, sample.rng)
         self.groups = self.test.join(self.pieces[0])
+
+    def count_by_eigengap(self) -> int:
+        graph, rng = self.route.graph, self.route.sample.rng
+        if graph is None:
+            return 1
+        return int(eigengap_evidence(graph, self.most, _NOISY_FLOOR, rng).argmax()) + 1
 
     def clustering(self) -> Clustering:
         """The separated groups, for when a cut into as many clusters does not find them."""
