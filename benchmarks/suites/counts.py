@@ -1,8 +1,6 @@
 """CountPCA and CountClustering beside scanpy's recipe, with Harmony for batches."""
 
-import tempfile
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 from scipy import sparse, stats
@@ -65,10 +63,12 @@ def leiden(cells, resolution=1.0):
     return cells.obs["leiden"].cat.codes.to_numpy()
 
 
-def warm_up():
+def warm_up(n_cells=200):
     """Compile scanpy's loops, so that its times do not count that."""
     if HAS_SCANPY:
-        leiden(scanpy_graph(make_counts([100, 100], 2500, random_state=0)[0]))
+        leiden(
+            scanpy_graph(make_counts([n_cells], 2100, depth=100, dispersion=0, random_state=0)[0])
+        )
 
 
 def with_averages(table):
@@ -245,8 +245,6 @@ def atlas(n_cells, n_genes=20_000):
 
 
 def scale(data):
-    import anndata
-
     def row(method, run):
         rare, labels = kinds == 10, run.result
         own = labels == np.bincount(labels[rare]).argmax()
@@ -259,26 +257,21 @@ def scale(data):
             "F1 of the rare kind": 2 * np.sum(own & rare) / (own.sum() + rare.sum()),
         }
 
-    warm_up()
+    warm_up(8200)  # enough for scanpy to use its approximate neighbors
     X, kinds = atlas(100_000)
     table = Table(
         "CountClustering: 100,000 simulated cells",
         f"20,000 genes, {X.nnz / np.prod(X.shape):.1%} filled, Poisson. Each of 11 kinds raises "
         "2% of the genes fivefold, and one has 0.3% of the cells. Memory is the peak beyond the "
-        f"matrix's own {(X.data.nbytes + X.indices.nbytes) / 1e6:,.0f} MB, which the backed file "
-        f"never loads. Our times include the markers. {RECIPE} Its figures include one copy of "
-        "the matrix, and compiling its neighbor search.",
+        f"matrix's own {(X.data.nbytes + X.indices.nbytes) / 1e6:,.0f} MB. Our time "
+        f"includes the markers. {RECIPE} Its figures include one copy of "
+        "the matrix, but not the compiling of its loops.",
     )
     model = CountClustering(random_state=0)
     table.rows.append(row("CountClustering", measure(lambda: model.fit_predict(X))))
-    with tempfile.TemporaryDirectory() as folder:
-        anndata.AnnData(X).write_h5ad(Path(folder, "cells.h5ad"))
-        backed = anndata.read_h5ad(Path(folder, "cells.h5ad"), backed="r")
-        table.rows.append(row("the same, backed h5ad", measure(lambda: model.fit_predict(backed))))
-        backed.file.close()
     if HAS_SCANPY:
         table.rows.append(row("scanpy", measure(lambda: leiden(scanpy_graph(X)))))
     return table
 
 
-TABLES = [accuracy, scale, no_structure, markers, denoising]
+TABLES = [accuracy, no_structure, markers, denoising, scale]

@@ -56,6 +56,13 @@ def test_a_saved_model_gives_the_same_result(run_cli, command):
     pd.testing.assert_frame_equal(pd.read_csv("applied.csv"), pd.read_csv("fitted.csv"))
 
 
+@pytest.mark.parametrize("command", ["cluster", "denoise", "inspect"])
+def test_a_stricter_significance_raises_the_edge(run_cli, command):
+    runs = (run_cli(command, "x.csv", *OPTIONS, "--json", "--significance", s) for s in (0.1, 1e-4))
+    loose, strict = (json.loads(run.stdout)["noise_edge"] for run in runs)
+    assert loose < strict
+
+
 def test_cluster_says_which_column_the_clusters_follow(run_cli):
     CELLS.assign(plate=BATCH, tissue=np.where(KINDS, "T", "B")).to_csv("x.csv")
     assert json.loads(run_cli("cluster", "x.csv", *OPTIONS, "--json").stdout)["follows"] == [

@@ -22,6 +22,7 @@ def cluster_counts(
     output: Output,
     options: CountOptions,
     k: int | None,
+    significance: float,
     title: str,
     save: Callable[["CountClustering"], None],
 ) -> None:
@@ -30,7 +31,7 @@ def cluster_counts(
     from rmtlearn.cluster import CountClustering
     from rmtlearn.integrations._anndata_slots import store_clusters, store_labels
 
-    model = CountClustering(k or "auto", random_state=output.seed)
+    model = CountClustering(k or "auto", significance=significance, random_state=output.seed)
     labels = model.fit_predict(table.X, **options.batch_of(table))
     save(model)
     if wanted is not table:

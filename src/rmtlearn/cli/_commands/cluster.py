@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from rmtlearn.report import Section
 
 _MAX_FEATURES_DRAWN, _MAX_GAPS_DRAWN = 20, 6
-_SIGNIFICANCE = 0.01
 
 
 def cluster(
@@ -37,7 +36,7 @@ def cluster(
     tree: Annotated[
         bool, Option("--tree", help="Add to --out a column for each coarser and finer level.")
     ] = False,
-    significance: Significance = _SIGNIFICANCE,
+    significance: Significance = 0.01,
     predict: Predict = None,
 ) -> None:
     """Group the rows into clusters, or find that there are none."""
@@ -45,8 +44,8 @@ def cluster(
     from rmtlearn.cluster import AdaptiveSpectralClustering
     from rmtlearn.integrations._anndata_slots import store_labels
 
-    if options.counts and (tree or max_clusters or significance != _SIGNIFICANCE):
-        raise ValueError("--tree, --max-clusters and --significance do not work with --counts.")
+    if options.counts and (tree or max_clusters):
+        raise ValueError("--tree and --max-clusters do not work with --counts.")
     if tree and not output.out:
         raise ValueError("--tree adds columns to the file of --out, so it needs --out.")
     if k and max_clusters and not tree:
@@ -57,7 +56,7 @@ def cluster(
     title = f"Clusters in {source.file.name}"
     if options.counts:
         save = partial(saving.write, source=source, table=table, batch=options.batch)
-        return cluster_counts(table, wanted, output, options, k, title, save)
+        return cluster_counts(table, wanted, output, options, k, significance, title, save)
     model = AdaptiveSpectralClustering(
         k or "auto", significance=significance, random_state=output.seed
     )

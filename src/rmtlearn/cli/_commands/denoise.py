@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from rmtlearn._core.reporting.messages import collect_cautions
+from rmtlearn.cli._command import Significance
 from rmtlearn.cli._commands.inspect import (
     count_scree_section,
     read_without_labels,
@@ -35,6 +36,7 @@ def denoise(
         float | None,
         Option(metavar="VALUE", help="The variance of the noise in every cell, if it is known."),
     ] = None,
+    significance: Significance = 0.01,
     predict: Predict = None,
 ) -> None:
     """Remove the noise from a table, and say how many of its components are real."""
@@ -53,6 +55,7 @@ def denoise(
     model = (
         CountPCA(k or "auto") if options.counts else SpikedPCA(k or "auto", noise_variance=known)
     )
+    model.set_params(significance=significance)
     with collect_cautions() as cautions:
         model.fit(table.X, **options.batch_of(table))
         if output.out:

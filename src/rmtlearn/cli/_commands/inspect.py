@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rmtlearn.cli._command import Significance
 from rmtlearn.cli._counts import CountOptions, with_note
 from rmtlearn.cli._h5ad import check_output, h5ad_writers
 from rmtlearn.cli._output import Output, with_feature_names
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 _SCREE_LENGTH = 30
 
 
-def inspect(source: TableFile, output: Output, options: CountOptions) -> None:
+def inspect(
+    source: TableFile, output: Output, options: CountOptions, significance: Significance = 0.01
+) -> None:
     """Say what in a table is signal, whether its tails are heavy, and which estimator suits it.
 
     --out has each row's relative distance from the mean, the relative size of its noise, and its
@@ -33,10 +36,10 @@ def inspect(source: TableFile, output: Output, options: CountOptions) -> None:
     table, _ = read_without_labels(source, output, options)
     batch = options.batch_of(table)
     if options.counts:
-        pca: Any = CountPCA().fit(table.X, **batch)
+        pca: Any = CountPCA(significance=significance).fit(table.X, **batch)
         summary, of_rows = with_feature_names(pca, table).summary(), {"depth": pca.depth_}
     else:
-        found = diagnostics.inspect(table.X)
+        found = diagnostics.inspect(table.X, significance=significance)
         pca, summary = found.pca, replace(found, pca=with_feature_names(found.pca, table)).summary()
         of_rows = {"distance": found.row_distances, "noise_scale": pca.row_scale_}
 
