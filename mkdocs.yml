@@ -34,9 +34,10 @@ plugins:
 nav:
   - Which estimator: index.md
   - Tutorials:
+      - tutorials/tumors.md
       - tutorials/single_cells.md
       - tutorials/portfolio.md
-      - tutorials/tumors.md
+      - tutorials/embeddings.md
   - Tasks:
       - inspect.md
       - clustering.md
