@@ -61,7 +61,7 @@ def cluster(
         k or "auto", significance=significance, random_state=output.seed
     )
     model.set_params(max_clusters=max_clusters or model.max_clusters).fit(table.X)
-    saving.write(model, source, table)
+    saving.write(model, source, table, tree=tree)
 
     # The finest level of the tree is the leaves, from which every other follows.
     leaves = gather(model.labels_at(len(model.tree_), wanted.X)) if predict else model.leaves_
