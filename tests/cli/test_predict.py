@@ -34,6 +34,9 @@ def frame(run_cli):
         "classify --target label --method semi-supervised",
         "classify --target label --method random-features",
         "cluster --target label",
+        "cluster --tree",
+        "denoise",
+        "outliers --returns --significance 0.2",
         "regress --target a --level 0.5",
         "regress --target a --method linear --ignore b",
     ],
@@ -44,7 +47,7 @@ def test_a_saved_model_gives_what_the_commands_own_predict_does(run_cli, frame, 
     own = json.loads(run_cli(name, "old.csv", *options).stdout)
     later = json.loads(run_cli("predict", "m.rmt", "new.csv", "--out", "o.csv", "--json").stdout)
     assert Path("o.csv").read_text() == Path("own.csv").read_text()
-    assert own.pop("details")[0] == later["details"][0]
+    assert later["details"][0] in own.pop("details")
     assert own == {key: later[key] for key in own}
 
 

@@ -75,7 +75,7 @@ def write_from_command(name, options):
         old.to_csv("old.csv")
         new.to_csv("new.csv")
         for line in [
-            f"{name} old.csv {options} --save model.rmt",
+            f"{name} old.csv {options} --save model.rmt --out out.csv",
             "predict model.rmt new.csv --out out.csv",
         ]:
             subprocess.run([sys.executable, "-m", "rmtlearn", *line.split()], check=True)

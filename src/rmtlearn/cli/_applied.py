@@ -123,7 +123,11 @@ def _clusters(run: SavedRun) -> Applied:
     table, model, batch = _rows(run)
     labels = gather(model.predict(table.X, **batch))
     summary = compared_with_labels(model.summary(), labels, table.target)
-    return Applied.to_rows(table, summary, [("cluster", labels)])
+    results = [("cluster", labels)]
+    if run.settings.get("tree"):
+        leaves = gather(model.labels_at(len(model.tree_), table.X))
+        results += [(f"cluster_of_{k}", x[leaves]) for k, x in enumerate(model.tree_[1:], 2)]
+    return Applied.to_rows(table, summary, results)
 
 
 def _outliers(run: SavedRun) -> Applied:
