@@ -91,9 +91,9 @@ def trending_series():
     }
 
 
-def driven_series(n_steps):
+def driven_series(n_steps, seed):
     """Simulated series with their known inputs, then the true terms and orders, for SARIMAX."""
-    rng, steps = np.random.default_rng(1), np.arange(n_steps)
+    rng, steps = np.random.default_rng(seed), np.arange(n_steps)
     white, *others = rng.standard_normal((23, n_steps))
     promotion, noise = 1.0 * (rng.random(n_steps) < 0.15), signal.lfilter([1], [1, -0.7], white)
     weather = signal.lfilter([0.44], [1, -0.9], others[0])

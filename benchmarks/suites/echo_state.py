@@ -217,14 +217,16 @@ def trends(data):
 def known_inputs(data):
     table = Table(
         "Forecasts with known inputs, on simulated series",
-        "Each model is fitted on 400 steps, and forecasts 7 steps from each of the next 50 weeks. "
+        "Each row is one draw, with its own seed. Each model is fitted on 400 steps, and forecasts "
+        "7 steps from each of the next 50 weeks. "
         "SARIMAX is statsmodels', told the true form of each effect and the true season or "
         "difference, so it is about the best possible. Errors are root mean squares, and "
         "coverage is that of the 90% intervals. The column “without” is our error when the inputs "
         "are not given.",
     )
     origins = np.arange(400, 750, 7)
-    for name, (values, known, terms, orders) in series.driven_series(750).items():
+    for seed, name in enumerate(series.driven_series(750, 0)):
+        values, known, terms, orders = series.driven_series(750, seed)[name]
         past, later, truth = values[:400], values[400:], sliding_window_view(values, 7)[origins]
         model = EchoStateForecaster(7, random_state=0).fit(past, exogenous=known[:400])
         ours = np.array(model.backtest(later, 0.9, exogenous=known[400:]))[:, ::7]
