@@ -43,7 +43,8 @@ def marker_genes(
     limit = max(changes.max(), 1)  # a gene that is absent would otherwise wash the markers out
     image = ax.imshow(changes, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="log2 fold change against the other cells")
-    ax.scatter(*np.nonzero(is_marker), s=14, c="white", edgecolors="black", linewidths=0.6)
+    clusters, genes = np.nonzero(np.asarray(is_marker))
+    ax.scatter(clusters, genes, s=14, c="white", edgecolors="black", linewidths=0.6)
     ax.set_yticks(range(len(names)), [shortened(name) for name in names], size="small")
     ax.set_xticks(range(0, changes.shape[1], 1 + changes.shape[1] // 25))
     ax.set(xlabel="cluster")
