@@ -73,3 +73,12 @@ def test_runs_cover_the_rows_and_leave_out_what_is_within_reach():
     assert np.array_equal(np.concatenate([rows[held] for held, _ in runs]), rows)
     for held, hidden in runs:
         assert np.abs(np.delete(rows, hidden)[:, None] - rows[held]).min() == found.reach
+
+
+def test_only_the_sampled_columns_of_a_wide_dask_array_are_gathered():
+    from dask.callbacks import Callback
+
+    sizes, X = [], da.random.default_rng(0).standard_normal((200, 5000), chunks=(200, 250))
+    with Callback(posttask=lambda key, result, *_: sizes.append(getattr(result, "size", 0))):
+        assert find_dependence(X) is None
+    assert 0 < max(sizes) <= X.size // 10

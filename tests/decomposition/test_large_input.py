@@ -6,7 +6,7 @@ from scipy import sparse
 
 from rmtlearn._core.data import blocks
 from rmtlearn.datasets import make_spiked
-from rmtlearn.decomposition import SpikedPCA
+from rmtlearn.decomposition import SpikedPCA, _serial
 from rmtlearn.diagnostics import inspect
 
 pytestmark = pytest.mark.filterwarnings("ignore:The noise is hard to tell")
@@ -62,9 +62,12 @@ def test_transform_reads_nothing_until_asked(X):
     assert isinstance(pca.inverse_transform(pca.transform(lazy)), da.Array)
 
 
-def test_no_task_holds_more_than_a_block_of_the_longer_side(X):
+def test_no_task_holds_more_than_a_block_of_the_longer_side(X, monkeypatch):
     from dask.callbacks import Callback
 
+    # The test for dependent rows gathers a sample of a fixed size, which would be all of this X.
+    monkeypatch.setattr(_serial, "TESTED_ROWS", 40)
+    monkeypatch.setattr(_serial, "_SAMPLED_COLUMNS", 40)
     sizes = []
     lazy = da.from_array(X, chunks=[30 if size == 300 else -1 for size in X.shape])
     with Callback(posttask=lambda key, result, *_: sizes.append(getattr(result, "size", 0))):

@@ -24,7 +24,7 @@ def cluster_counts(
     k: int | None,
     significance: float,
     title: str,
-    save: Callable[["CountClustering"], None],
+    save: Callable[..., None],
 ) -> None:
     """Cluster the cells of `table`, and deliver the clusters of those of `wanted`."""
     from rmtlearn._core.data.blocks import gather
@@ -33,12 +33,12 @@ def cluster_counts(
 
     model = CountClustering(k or "auto", significance=significance, random_state=output.seed)
     labels = model.fit_predict(table.X, **options.batch_of(table))
-    save(model)
     if wanted is not table:
         labels = gather(model.predict(wanted.X, **options.batch_of(wanted)))
     named = with_feature_names(model, table)
     unused = {name: values for name, values in table.annotations.items() if name != options.batch}
     summary = compared_with_annotations(named.summary(), model.labels_, unused)
+    save(model, summary=summary)
     known = (model.labels_, table.target) if wanted.target is None else (labels, wanted.target)
     summary = compared_with_labels(summary, *known)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from rmtlearn import Summary
 from rmtlearn.cli._output import Output, with_feature_names, with_row_ids
 from rmtlearn.cli._table_file import TableFile
 from rmtlearn.cli._terminal import note
@@ -50,11 +51,13 @@ class Save:
         table: "Table",
         *,
         ids: "Array | None" = None,
+        summary: Summary | None = None,
         **settings: Any,
     ) -> None:
         """Keep a model of `table`. `settings` are the command's own options that `predict` needs.
 
-        `ids` are those of the fitted rows, if they are not all of the table's.
+        `ids` are those of the fitted rows, if they are not all of the table's. `summary` replaces
+        the model's own.
         """
         from rmtlearn.io._models.file import ModelFile
 
@@ -63,7 +66,7 @@ class Save:
         is_named = hasattr(model, "feature_names_in_")
         named = model if is_named else with_feature_names(model, table)
         command = {"reading": _reading(source), "columns": _columns(table), "settings": settings}
-        summary = with_row_ids(named.summary(), table.ids if ids is None else ids)
+        summary = with_row_ids(summary or named.summary(), table.ids if ids is None else ids)
         ModelFile(model if table.n_unnamed_columns else named, command).write(self.save, summary)
         note(f"Wrote {self.save}.")
 

@@ -100,10 +100,10 @@ def find_dependence(X: Matrix) -> Dependence | None:
 
 def _first_rows(X: Matrix) -> Array:
     """The first rows, standardized, without the columns that never turn."""
-    rows = gather(X[:TESTED_ROWS])
+    rows = X[:TESTED_ROWS]
     if X.shape[1] > (most := _CELLS // rows.shape[0]):
         rows = rows[:, sample_rows(X.shape[1], most, np.random.default_rng(0))]
-    rows = dense(rows, np.result_type(rows.dtype, float))
+    rows = dense(gather(rows), np.result_type(rows.dtype, float))
     if np.iscomplexobj(rows):
         rows = np.hstack([rows.real, rows.imag])
     turns = (rows[1:] > rows[:-1]).any(axis=0) & (rows[1:] < rows[:-1]).any(axis=0)

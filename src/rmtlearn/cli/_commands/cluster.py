@@ -61,15 +61,15 @@ def cluster(
         k or "auto", significance=significance, random_state=output.seed
     )
     model.set_params(max_clusters=max_clusters or model.max_clusters).fit(table.X)
-    saving.write(model, source, table, tree=tree)
+    named = with_feature_names(model, table)
+    summary = compared_with_annotations(named.summary(), model.labels_, table.annotations)
+    saving.write(model, source, table, summary=summary, tree=tree)
 
     # The finest level of the tree is the leaves, from which every other follows.
     leaves = gather(model.labels_at(len(model.tree_), wanted.X)) if predict else model.leaves_
     labels = model.tree_[model.n_clusters_ - 1][leaves]
     counts = range(2, len(model.tree_) + 1) if tree else ()
     levels = [(f"cluster_of_{count}", model.tree_[count - 1][leaves]) for count in counts]
-    named = with_feature_names(model, table)
-    summary = compared_with_annotations(named.summary(), model.labels_, table.annotations)
     known = (model.labels_, table.target) if wanted.target is None else (labels, wanted.target)
     summary = compared_with_labels(summary, *known)
 
