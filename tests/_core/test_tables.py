@@ -226,3 +226,12 @@ def test_a_choice_is_spelled_with_hyphens_or_underscores():
     assert LSSVMRegressor("scaled_linear").fit(X, X[:, 0]).kernel_ == "scaled-linear"
     assert LinearClassifier("squared-hinge").fit(X, X[:, 0] > 0).loss_ == "squared_hinge"
     assert get_activation("leaky-relu").name == "leaky_relu"
+
+
+@pytest.mark.parametrize("nothing", [np.nan, None, pd.NA])
+@pytest.mark.parametrize("later", ["shed", 1e6])
+def test_a_column_that_was_empty_in_the_fit_may_hold_anything_later(nothing, later):
+    frame, y = patients(40)
+    model = RobustRidge().fit(frame.assign(extra=nothing), y)
+    expected = RobustRidge().fit(frame, y).predict(frame)
+    assert_allclose(model.predict(frame.assign(extra=later)), expected)

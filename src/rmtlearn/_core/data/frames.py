@@ -51,11 +51,15 @@ def by_name(frame: Any, names: Array | None) -> tuple[Any, Array]:
 
 
 def find_categories(frame: Any) -> tuple[Category, ...]:
-    """The categorical columns, and those of text that is not all numbers."""
-    found = []
-    for column in _places_of_objects(frame):
+    """The categorical columns, and those of text that is not all numbers.
+
+    A column with no value counts as a category with no levels, so it may hold anything later.
+    """
+    found, empty = [], np.flatnonzero(frame.iloc[:1].isna().to_numpy())
+    empty = empty[frame.iloc[:, empty].isna().all().to_numpy()]
+    for column in sorted({*_places_of_objects(frame), *empty.tolist()}):
         cells = _Cells.of(series := frame.iloc[:, column])
-        if series.dtype.name != "category":
+        if series.dtype.name != "category" and len(cells.values):
             if cells.numbers() is not None:
                 continue
             _caution_if_measurement(frame.columns[column], cells)

@@ -72,7 +72,7 @@ def read_new_rows(
     if (frame := as_frame(X)) is not None:
         frame, absent = by_name(frame, names)
         X = coded(frame, categories)
-    elif categories:
+    elif any(one.levels for one in categories):
         raise ValueError("The model was fitted on a frame with categories, so X must be a frame.")
     return check_matrix(estimator, X, fitting=False, sparse=True, lazy=True, finite=False), absent
 
