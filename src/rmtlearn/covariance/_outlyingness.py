@@ -128,7 +128,8 @@ class Outlyingness:
         within = _NEAR_COPY * smallest_in_rows(squared, count + 1)[1][:, -1]
         kept = ~np.triu(squared < np.minimum.outer(within, within), 1).any(axis=0)
         within[np.bincount(places) > count] = -1  # a row that fills a neighborhood is no oddity
-        rows, squared = rows[kept], squared[np.ix_(kept, kept)]
+        if not kept.all():
+            rows, squared = rows[kept], squared[np.ix_(kept, kept)]
         shape = KernelRidgeFactor.of(_linear_kernel(squared, rows, rows))
         neighborhoods, local = Neighborhoods.of(squared)
         left_out = np.column_stack([np.log(np.maximum(shape.left_out(), _TINY)), local])

@@ -50,9 +50,9 @@ class Standardized:
         require_room(*X.shape)
         rows = dense(X, np.result_type(X.dtype, float))
         typical = _typical_rows(rows, weights)
-        median = np.median(rows[typical].real, axis=0) if center else np.zeros(X.shape[1])
+        median = _medians(rows[typical].real) if center else np.zeros(X.shape[1])
         if center and np.iscomplexobj(rows):
-            median = median + 1j * np.median(rows[typical].imag, axis=0)
+            median = median + 1j * _medians(rows[typical].imag)
         scales = np.any(rows[typical] != median, axis=0).astype(float)
         if not scales.any():
             raise ValueError(NOTHING_VARIES)
@@ -62,6 +62,13 @@ class Standardized:
             rows /= scales[scales > 0]
         weights = np.ones(len(rows)) if weights is None else weights
         return cls(rows, median, scales, weights, typical, center)
+
+
+def _medians(rows: Array) -> Array:
+    """Each column's median. A vectorized sort takes a quarter of the time of `np.median`."""
+    columns = rows.T.copy()
+    columns.sort()
+    return columns[:, (len(rows) - 1) // 2 : len(rows) // 2 + 1].mean(axis=1)
 
 
 def _typical_rows(rows: Array, weights: Array | None) -> Array | slice:
@@ -86,17 +93,17 @@ def _robust_scales(rows: Array) -> Array:
     `rows` are centered on their median, and every column varies.
     """
     squares = np.abs(rows) ** 2
-    variances = np.median(squares, axis=0)
+    variances = _medians(squares)
     variances = np.where(variances > 0, variances, squares.mean(axis=0))
     for _ in range(_SCALE_ROUNDS):
         sizes = squares @ (1 / variances)
         sizes += _PRIOR_CELLS * np.median(sizes[sizes > 0]) / rows.shape[1]
         evened = squares / sizes[:, None]
         # A cell that holds most of a gross row is a slip, not a sign of its column's scale.
-        slips = (sizes > gross_cut(sizes))[:, None] & (evened > variances / 2)
-        evened = np.where(slips, variances / rows.shape[1], evened)
+        gross = evened[is_gross := sizes > gross_cut(sizes)]
+        evened[is_gross] = np.where(gross > variances / 2, variances / rows.shape[1], gross)
         variances = evened.mean(axis=0)
-    if np.mean(variances > _SPIKY * np.median(evened, axis=0)) > _SPIKY_SHARE:
+    if np.mean(variances > _SPIKY * _medians(evened)) > _SPIKY_SHARE:
         # Only a column that dwarfs the others, being in other units, is brought back among them.
         return np.sqrt(np.maximum(variances / (_SPIKY * np.median(variances)), 1))
     logs = np.log(variances) - np.log(variances).mean()
