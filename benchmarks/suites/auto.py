@@ -15,7 +15,7 @@ from benchmarks.table_peers import best_of_six, folds, is_classes, other_peers
 from rmtlearn.ensemble import AutoClassifier, AutoRegressor
 from rmtlearn.svm import LSSVMClassifier, LSSVMRegressor
 
-MAX_ROWS, MAX_TEST_ROWS = 400, 1000
+MAX_ROWS, MAX_TEST_ROWS, MANY_TEST_ROWS = 400, 1000, 100
 SERIES = {"santafe_laser": 30, "sunspots_monthly": 100, "melbourne_min_temp": 100}
 
 
@@ -218,6 +218,7 @@ def trial(X, y, seed, task=None):
     )
     return {
         "task": task or ("classes" if is_classes(y) else "numbers"),
+        "test rows": f"{MANY_TEST_ROWS} or more" if len(y_test) >= MANY_TEST_ROWS else "fewer",
         "error": error / unit,
         "predicted": model.predicted_error_ / unit,
         "covered, %": 100.0 * (low <= error <= high),
@@ -227,13 +228,13 @@ def trial(X, y, seed, task=None):
 
 def pooled(trials):
     rows = []
-    for task, part in pd.DataFrame(trials).groupby("task") if trials else []:
-        means, bias = part.drop(columns="task").mean(), part["predicted"] - part["error"]
+    for (task, size), part in pd.DataFrame(trials).groupby(["task", "test rows"]) if trials else []:
+        means, bias = part.mean(numeric_only=True), part["predicted"] - part["error"]
         ratio = {
             "predicted over real": means["predicted"] / means["error"],
             "its standard error": bias.sem() / means["error"],
         }
-        rows.append({"target": task, "fits": len(part), **means, **ratio})
+        rows.append({"target": task, "test rows": size, "fits": len(part), **means, **ratio})
     return rows
 
 
@@ -241,16 +242,17 @@ def predicted_error(data):
     trials = [
         trial(X, y, seed)
         for _, X, y in wide_sets(data)
-        for seed in range(2 if is_classes(y) else 6)
+        for seed in range(8 if is_classes(y) else 24)
     ]
     task = "one column from the others"
-    trials += [trial(X, y, seed, task) for seed, (X, y) in enumerate(column_tasks(data))]
+    trials += [trial(X, y, seed, task) for X, y in column_tasks(data) for seed in range(4)]
     return Table(
         "One fit for any table: its own error",
-        "On wide sets, with about 100 training rows at most: 2 random splits of each set with "
-        "classes, and 6 of each with a number. A squared error is over the target's variance. "
-        "“Covered” is how often the 95% interval holds the test error. That error is itself noisy, "
-        "since most of these sets leave few test rows; the last task leaves over 1,300.",
+        "On wide sets, with about 100 training rows at most: 8 random splits of each set with "
+        "classes, and 24 of each with a number. A squared error is over the target's variance. "
+        "“Covered” is how often the 95% interval holds the test error. That error is itself noisy "
+        "where few test rows are left. The last task, split 4 times for each of 28 columns, leaves "
+        "over 1,300.",
         pooled(trials),
     )
 
@@ -258,13 +260,13 @@ def predicted_error(data):
 def shuffled_targets(data):
     return Table(
         "One fit for any table: shuffled targets",
-        "The same sets, with 1 shuffle of each set of classes and 4 of each number. A valid test "
+        "The same sets, with 4 shuffles of each set of classes and 16 of each number. A valid test "
         "has p ≤ 0.05 in 5%.",
         pooled(
             [
                 trial(X, np.random.default_rng([seed, len(y)]).permutation(y), seed)
                 for _, X, y in wide_sets(data)
-                for seed in range(1 if is_classes(y) else 4)
+                for seed in range(4 if is_classes(y) else 16)
             ]
         ),
     )

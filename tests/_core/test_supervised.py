@@ -138,3 +138,13 @@ def test_groups_are_sampled_whole(rng):
     rows, renumbered = sample_groups(100, groups, 32, rng)
     assert np.bincount(renumbered).tolist() == [5] * 6
     assert len(set(groups[rows])) == 6
+
+
+def test_the_interval_of_a_regressor_tuned_on_few_rows_holds_its_real_error(rng):
+    covered = []
+    for X in rng.normal(size=(150, 1040, 60)):
+        y = X[:, :20].sum(axis=1) / 3 + rng.normal(size=len(X))
+        model = LSSVMRegressor(random_state=0).fit(X[:40], y[:40])
+        low, high = model.predicted_error_interval_
+        covered.append(low <= np.mean((model.predict(X[40:]) - y[40:]) ** 2) <= high)
+    assert 0.91 < np.mean(covered) < 0.995

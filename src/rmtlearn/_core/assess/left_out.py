@@ -78,7 +78,9 @@ class Assessment:
         luck = shares @ shares  # the mean's own variance, as a share of a row's
         trivial = _variance(left_out) / truth.targets.shape[1] * (1 + luck) / (1 - luck)
         error = _corrected(float(shares @ losses), left_out, shares, trivial, p_value)
-        interval = predicted_error.mean_loss_interval(error, losses, truth.groups, shares)
+        interval = predicted_error.mean_loss_interval(
+            error, losses, truth.groups, shares, tuned_on=truth.n_independent
+        )
         return cls(error, interval, float(trivial), p_value)
 
 

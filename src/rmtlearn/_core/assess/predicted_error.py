@@ -13,6 +13,9 @@ _TAILS = np.array([0.025, 0.975])
 # Left-out predictions share nearly all their training rows, so their errors are not independent:
 # the mean of n of them varies like that of n / 1.5 separate trials.
 _DEPENDENCE = 1.5
+# A model that was tuned on few rows has also fitted chance patterns that all of them share, which
+# no left-out row reveals. On this many rows, that doubles the variance of its squared error.
+_FEW_ROWS = 100
 # A class's score grows a little less than in proportion to its rows, since they overlap.
 _SCORE_GROWTH = 0.8
 
@@ -67,14 +70,22 @@ def rate_interval(
 
 
 def mean_loss_interval(
-    mean: float, losses: Array, groups: Array | None = None, weights: Array | None = None
+    mean: float,
+    losses: Array,
+    groups: Array | None = None,
+    weights: Array | None = None,
+    *,
+    tuned_on: float = np.inf,
 ) -> tuple[float, float]:
-    """A 95% interval for the mean of skewed, positive losses, from a matching chi-squared law."""
+    """A 95% interval for the mean of skewed, positive losses, from a matching chi-squared law.
+
+    `tuned_on` is the number of independent rows on which the model was chosen.
+    """
     weights = np.full(len(losses), 1 / len(losses)) if weights is None else weights
     variance = _variance_of_mean(losses / (weights @ losses or 1), weights, groups)
     if not variance:
         return mean, mean
-    freedom = max(2 / (_DEPENDENCE * variance), 1)
+    freedom = max(2 / (_DEPENDENCE * (1 + _FEW_ROWS / tuned_on) * variance), 1)
     low, high = mean * freedom / special.chdtri(freedom, _TAILS)
     return float(low), float(high)
 
