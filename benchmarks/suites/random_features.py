@@ -1,4 +1,4 @@
-"""Random-feature networks beside scikit-learn's kernel approximations, MLP and SVC."""
+"""Random-feature networks beside scikit-learn's kernel approximations and MLP."""
 
 from functools import partial
 
@@ -8,17 +8,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.kernel_approximation import Nystroem, RBFSampler
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, normalize
-from sklearn.svm import SVC
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, normalize
 
 from benchmarks.data import stand_ins
 from benchmarks.harness import Table, compare, geometric_mean, measure
+from benchmarks.kernel_peers import roots
 from rmtlearn.neural_network import RandomFeatureClassifier, RandomFeatureRegressor, RandomFeatures
 
-WIDTH, SEEDS = 1000, (0, 1)
+WIDTH, TUNING_ROWS, SEEDS = 1000, 1000, (0, 1)
 RIDGES = np.logspace(-6, 3, 19)
 
 
@@ -77,20 +77,32 @@ def tasks(data):
         yield from ((name, [split(X, y, 1000, 0)]) for name, X, y in stand_ins())
 
 
-def models(X, y, seed):
-    is_series, gamma = y.dtype.kind == "f", 1 / (X.shape[1] * X.var())
-    ridge = partial(RidgeCV if is_series else RidgeClassifierCV, alphas=RIDGES)
-    kernel = {"gamma": gamma, "n_components": WIDTH, "random_state": seed}
-    network = RandomFeatureRegressor if is_series else RandomFeatureClassifier
-    shared = {
-        "rmtlearn": network(WIDTH, random_state=seed),
-        "RBFSampler": make_pipeline(RBFSampler(**kernel), ridge()),
-        "Nystroem": make_pipeline(Nystroem(**kernel), ridge()),
+def tuned_approximation(approximation, X, y, seed):
+    """Choose the preparation and the width by leave-one-out on some rows, then fit all of them."""
+    ridge = RidgeCV if y.dtype.kind == "f" else RidgeClassifierCV
+    some, tried = slice(TUNING_ROWS), []
+    for prepare in (FunctionTransformer(), StandardScaler(), FunctionTransformer(roots)):
+        spread = prepare.fit_transform(X[some]).var(axis=0).sum()
+        for gamma in np.array([1 / 16, 1 / 4, 1, 4]) / spread:
+            features = approximation(gamma=gamma, n_components=WIDTH, random_state=seed)
+            model = make_pipeline(prepare, features, ridge(alphas=RIDGES))
+            tried.append(model.fit(X[some], y[some]))
+    return max(tried, key=lambda model: model[-1].best_score_).fit(X, y)
+
+
+def fits(X, y, seed):
+    is_series = y.dtype.kind == "f"
+    network = (RandomFeatureRegressor if is_series else RandomFeatureClassifier)(WIDTH)
+    mlp = MLPClassifier(random_state=seed)
+    if is_series:
+        scaled = make_pipeline(StandardScaler(), MLPRegressor(random_state=seed))
+        mlp = TransformedTargetRegressor(scaled, transformer=StandardScaler())
+    return {
+        "rmtlearn": partial(network.set_params(random_state=seed).fit, X, y),
+        "RBFSampler": partial(tuned_approximation, RBFSampler, X, y, seed),
+        "Nystroem": partial(tuned_approximation, Nystroem, X, y, seed),
+        "MLP": partial(mlp.fit, X, y),
     }
-    if not is_series:
-        return {**shared, "MLP": MLPClassifier(random_state=seed), "SVC": SVC()}
-    scaled = make_pipeline(StandardScaler(), MLPRegressor(random_state=seed))
-    return {**shared, "MLP": TransformedTargetRegressor(scaled, transformer=StandardScaler())}
 
 
 def percent(error, y):
@@ -103,7 +115,7 @@ def error(model, X_test, y_test):
 
 
 def trial(X, X_test, y, y_test, seed):
-    runs = compare({name: partial(model.fit, X, y) for name, model in models(X, y, seed).items()})
+    runs = compare(fits(X, y, seed))
     ours = runs.pop("rmtlearn")
     return {
         "predicted": percent(ours.result.predicted_error_, y),
@@ -119,41 +131,20 @@ def accuracy(data):
     for name, splits in tasks(data):
         trials = pd.DataFrame([trial(*parts, seed) for seed, parts in enumerate(splits)])
         rows.append({"data": name, "rows": f"{len(splits[0][0]):,}", **trials.mean()})
+    frame = pd.DataFrame(rows).iloc[:, 2:]
     means = {
         column: geometric_mean(values) if column.endswith(("time", "seconds")) else values.mean()
-        for column, values in pd.DataFrame(rows).dropna(axis=1).iloc[:, 2:].items()
+        for column, values in frame.items()
     }
     return Table(
         "Random features: accuracy and speed",
         "Test error in %; for the two series, the squared error as a percentage of the training "
         "variance. Means of two splits (one at 12,000 rows), with 1,000 features. “Predicted” is "
-        "rmtlearn's own estimate. RBFSampler and Nystroem have the default gamma and a ridge tuned "
-        "by leave-one-out; MLP and SVC have their defaults. Each peer's time is a multiple of "
-        "rmtlearn's CPU seconds, and the last row takes their geometric mean.",
-        [*rows, {"data": "mean", **means}] if rows else [],
-    )
-
-
-def grid_search(data):
-    rows = []
-    for name, splits in tasks(data):
-        X, X_test, y, y_test = splits[0]
-        if (name, len(X)) not in [("mnist", 2000), ("isolet", 780), ("digits 8x8", 1000)]:
-            continue
-        both = models(X, y, 0)
-        grid = {"rbfsampler__gamma": both["RBFSampler"][0].gamma * np.array([1 / 16, 1 / 4, 1, 4])}
-        search = GridSearchCV(both["RBFSampler"], grid, cv=3)
-        fits = {"rmtlearn": partial(both["rmtlearn"].fit, X, y), "grid": partial(search.fit, X, y)}
-        runs = compare(fits)
-        errors = {key: 100 * error(run.result, X_test, y_test) for key, run in runs.items()}
-        times = {"seconds": runs["rmtlearn"].seconds}
-        times["grid time"] = runs["grid"].seconds / times["seconds"]
-        rows.append({"data": name, "rows": f"{len(X):,}", **errors, **times})
-    return Table(
-        "Random features: against a grid search",
-        "Test error in %. The grid is RBFSampler with a tuned ridge, over four gammas and three "
-        "folds; its time is a multiple of rmtlearn's CPU seconds.",
-        rows,
+        "rmtlearn's own estimate. RBFSampler and Nystroem choose among raw values, standardized "
+        "ones and the unit rows of their square roots, 4 widths and 19 ridges, by leave-one-out on "
+        "1,000 rows; MLP has its defaults. Each peer's time is a multiple of rmtlearn's CPU "
+        "seconds, and its mean is geometric.",
+        [*rows, {"data": "mean", **means}, {"data": "median", **frame.median()}] if rows else [],
     )
 
 
@@ -238,4 +229,4 @@ def growth(data):
     )
 
 
-TABLES = [accuracy, grid_search, widths, honesty, growth]
+TABLES = [accuracy, widths, honesty, growth]
