@@ -182,3 +182,28 @@ def test_forty_t_cells_among_b_cells(real_data):
     )
     rows = np.append(np.flatnonzero(kinds == 0), np.flatnonzero(kinds == 4)[:40])
     assert adjusted_rand_score(kinds[rows], fit(cells[rows]).labels_) > 0.9
+
+
+@pytest.mark.filterwarnings("error::rmtlearn.TrustWarning")
+@pytest.mark.parametrize("kept", [[1], [0, 2], [0, 1, 2]])
+def test_a_new_batch_may_have_another_mix_of_kinds(kept):
+    X, kinds, batch = make_counts([200, 200, 200], 400, n_batches=3, fold_change=5, random_state=0)
+    old, new = batch < 2, (batch == 2) & np.isin(kinds, kept)
+    model = fit(X[old], batch=batch[old])
+    kind_of = np.array([np.bincount(kinds[old][model.labels_ == c]).argmax() for c in range(3)])
+    assert np.mean(kind_of[model.predict(X[new], batch=batch[new])] == kinds[new]) > 0.97
+
+
+def test_a_new_batch_with_cells_unlike_any_fitted_one_is_cautioned():
+    X, kinds, batch = make_counts([200, 200, 200], 400, n_batches=3, fold_change=8, random_state=0)
+    model = fit(X[batch < 2], batch=batch[batch < 2])
+    new, own = X[batch == 2].toarray(), kinds[batch == 2]
+    doublets = new[own == 0][:40] + new[own == 1][:40]
+    with pytest.warns(TrustWarning, match=r"new batch '2', 1\d% of the cells resemble no fitted"):
+        model.predict(np.vstack([new, doublets]), batch=np.full(len(new) + 40, 2))
+
+
+def test_batches_that_took_most_of_the_structure_are_cautioned():
+    X, kinds, _ = make_counts([100] * 6, 400, fold_change=6, random_state=0)
+    with pytest.warns(TrustWarning, match="the kinds went with it"):
+        assert fit(X, batch=np.maximum(kinds, 1)).n_separated_ > 1

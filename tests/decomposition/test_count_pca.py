@@ -155,7 +155,7 @@ def test_a_sparse_matrix_is_never_made_dense_or_changed():
     assert_array_equal(huge.data, before.data)
 
 
-def test_an_unseen_batch_is_centered_on_itself(fitted):
+def test_an_unseen_batch_is_matched_to_the_fitted_cells(fitted):
     rows = BATCH == 1
     known, new = (fitted.transform(X[rows], batch=[name] * rows.sum()) for name in (1.0, "new"))
     assert np.abs(new - known).mean() < 0.1 * known.std()

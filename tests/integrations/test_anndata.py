@@ -76,8 +76,8 @@ def test_estimators_take_an_anndata_or_say_what_to_call(adata):
     model = CountClustering(random_state=0).fit(adata, batch="plate")
     assert model.summary().to_dict()["clusters"][0]["markers"][0].startswith("gene")
     assert_array_equal(model.predict(adata[:50], batch="plate"), model.labels_[:50])
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(adata[:, ::-1], batch="plate")
+    with pytest.raises(ValueError, match="gene0"):
+        model.predict(adata[:, 1:], batch="plate")
     with pytest.raises(TypeError, match=r"adata\.X"):
         SpikedPCA().fit(adata)
 
@@ -105,3 +105,17 @@ def test_scanpy_plots_the_results(adata, tmp_path):
     assert len(axes["mainplot_ax"].get_xticklabels()) == 6
     found = sc.get.rank_genes_groups_df(back, "0", key="cluster_markers", pval_cutoff=0.05)
     assert 20 <= len(found) <= 27
+
+
+def test_a_second_run_replaces_what_the_first_left(adata):
+    cluster(adata, layer="counts")
+    adata.uns["dendrogram_cluster"] = {}
+    cluster(adata, layer="counts", batch_key="plate")
+    assert_array_equal(adata.obsm["X_pca"], adata.obsm["X_cluster"])
+    assert "dendrogram_cluster" not in adata.uns
+
+
+def test_new_cells_genes_are_matched_by_name(adata):
+    adata.X = X
+    model = CountClustering(random_state=0).fit(adata, batch="plate")
+    assert_array_equal(model.predict(adata[:, ::-1].copy(), batch="plate"), model.labels_)

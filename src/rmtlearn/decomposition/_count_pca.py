@@ -117,7 +117,7 @@ class CountPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """Return each cell's scores, free of its depth and batch; lazily for a Dask array.
 
         Their unit is the noise of a cell of median depth. Give `batch` if `fit` had it. A batch
-        that `fit` did not see is centered on its own cells, so pass all of them at once.
+        that `fit` did not see is matched to the fitted cells by its own, so pass them all at once.
         """
         counts = Counts.checked(self, X, batch, fitting=False)
         return self._predictor.scores(counts)
@@ -187,8 +187,7 @@ class CountPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
                 f"More than {MAX_COMPONENTS} components are real, and the rest were dropped. To "
                 "see finer structure, fit one kind of cell at a time."
             )
-        if not fit.rank:
-            fit.check_batch_differences()
+        fit.check_batch_differences()
 
     def _record(self, fit: CountFit) -> Array:
         """Store the result, and return each component's signal over the noise."""

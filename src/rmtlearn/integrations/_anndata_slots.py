@@ -30,14 +30,17 @@ def store_labels(adata: Any, labels: Array, summary: Summary, key: str, **params
     names = list(map(str, range(summary.facts["n_clusters"])))
     adata.obs[key] = pd.Categorical.from_codes(gather(labels), names)
     adata.uns[key] = record_of(summary, params)
-    adata.uns.pop(f"{key}_colors", None)
+    for of_earlier_labels in (f"{key}_colors", f"dendrogram_{key}"):
+        adata.uns.pop(of_earlier_labels, None)
 
 
 def store_clusters(adata: Any, model: CountClustering, key: str, **params: Any) -> None:
     """The labels, the scores behind them, and the markers as `sc.tl.rank_genes_groups` has them."""
     store_labels(adata, model.labels_, model.summary(), key, **params)
-    adata.obsm[f"X_{key}"] = _two_or_more(model.embedding_)
-    adata.obsm.setdefault("X_pca", adata.obsm[f"X_{key}"].copy())
+    scores = _two_or_more(model.embedding_)
+    if "X_pca" not in adata.obsm or np.array_equal(adata.obsm["X_pca"], adata.obsm.get(f"X_{key}")):
+        adata.obsm["X_pca"] = scores.copy()
+    adata.obsm[f"X_{key}"] = scores
     ranked = np.lexsort((-model.log2_fold_changes_, model.p_values_))
     fields = {
         "names": np.tile(adata.var_names.to_numpy(object), (model.n_clusters_, 1)),

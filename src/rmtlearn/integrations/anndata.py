@@ -86,7 +86,7 @@ def cluster(
     With the default key, it writes the clusters to `obs["cluster"]`, the scores that were clustered
     to `obsm["X_cluster"]`, and the tests and the summary to `uns["cluster"]`. The markers go to
     `uns["cluster_markers"]`, in the form of `sc.tl.rank_genes_groups`. The scores also become
-    `obsm["X_pca"]` if there is none.
+    `obsm["X_pca"]`, unless another function wrote that.
 
     Parameters
     ----------

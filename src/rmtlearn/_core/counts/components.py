@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rmtlearn._core.counts.matrix import NO_BATCH, Counts
-from rmtlearn._core.counts.mixing import align
+from rmtlearn._core.counts.matrix import NO_BATCH, NOT_WHOLE, Counts
+from rmtlearn._core.counts.mixing import align, balanced_sample
 from rmtlearn._core.counts.projection import CountProjection
 from rmtlearn._core.counts.whitening import Whitened
 from rmtlearn._core.linalg.krylov import leading_eigenpairs
@@ -57,17 +57,20 @@ class CountFit:
         means = (whitened.shares * (1 - np.log(whitened.factors))) @ loadings  # before rescaling
         projection = CountProjection(
             counts.batches,
-            whitened.pooled,
             whitened.factors,
             whitened.shares,
             whitened.gene_weights,
             loadings,
             0 * means,
+            np.empty((0, len(vectors.T))),
         )
         scores = np.vstack(counts.sum(lambda *block: ([projection(*block)],))[0])
         shifts, isolated, unmixed = projection.shifts, np.zeros(len(means)), 0.0
         if len(means) > 1 and scores.size and values[0] > edge:
             shifts, isolated, unmixed = align(scores, counts.codes, means)
+        scores += shifts[counts.codes] * (sizes > 0)[:, None]
+        if counts.batches[0] != NO_BATCH:
+            projection = replace(projection, reference=scores[balanced_sample(counts.codes)])
         shown = max(len(vectors.T), int(np.sum(values > edge))) + _SHOWN_IN_NOISE
         return cls(
             whitened,
@@ -76,7 +79,7 @@ class CountFit:
             1 - tracy_widom_cdf(float((values[0] - center) / scale)),
             vectors.T,
             replace(projection, shifts=shifts),
-            scores + shifts[counts.codes] * (sizes > 0)[:, None],
+            scores,
             isolated,
             unmixed,
         )
@@ -104,13 +107,15 @@ class CountFit:
         if batches[0] != NO_BATCH:
             text += (
                 f" Differences between the {count_of(len(batches), 'batch', 'batches')} held "
-                f"{self.batch_share:.1%} of the variance, and were removed."
+                f"{self.batch_share:.1%} of the variance, and were removed. So was any kind of "
+                "cell that fills a batch of its own."
             )
         return text
 
-    def check_batch_differences(self) -> None:
-        """Warn, where nothing else was found, that real groups may have gone with the batches."""
-        if self.whitened.between_batches > self.edge * self.whitened.n:
+    def check_batch_differences(self, *, found_groups: bool = True) -> None:
+        """Warn that groups may have gone with the batches, if twice what is left went."""
+        left = 2 * np.sum(self.eigenvalues[: self.rank] - 1) if found_groups else 0
+        if self.whitened.between_batches > max(left, self.edge) * self.whitened.n:
             caution(
                 "The batches differ from each other, and that was removed. If each batch holds its "
                 "own kind of cell, the kinds went with it: compare with a fit without batch."
@@ -129,10 +134,7 @@ def fit_counts(counts: Counts, significance: float, fewest: int, most: int) -> C
         other = CountFit.of(Whitened.of(counts, rescale=False), significance, fewest, most)
         fit = min(fit, other, key=lambda one: one.unmixed)
     if not whitened.is_whole:
-        caution(
-            "Some values are not whole numbers. Estimated counts will do, but if these were "
-            "normalized or logged, give the raw counts instead; an h5ad may keep them in a layer."
-        )
+        caution(NOT_WHOLE)
     if empty := int(np.sum(whitened.cell_weights == 0)):
         caution(
             f"{count_of(empty, 'cell has', 'cells have')} no count in any gene that is used, so "

@@ -17,6 +17,10 @@ from rmtlearn._core.reporting.pulse import Pulse
 from rmtlearn._core.typing import Array, Matrix
 
 NO_BATCH = ""
+NOT_WHOLE = (
+    "Some values are not whole numbers. Estimated counts will do, but if these were normalized or "
+    "logged, give the raw counts instead; an h5ad may keep them in a layer."
+)
 _FEWEST_CELLS = 3
 # Blocks are sized as if a sparse matrix on disk had the first share of its entries stored, and
 # any sparse matrix at least the second.
@@ -38,7 +42,7 @@ class Counts:
     @classmethod
     def checked(cls, estimator: BaseEstimator, X: Matrix, batch: Any, *, fitting: bool) -> "Counts":
         """Check what a user passed, and record or compare its feature names."""
-        X, names, batch = _unwrapped(X, batch)
+        X, names, batch = _unwrapped(X if fitting else _in_fitted_order(estimator, X), batch)
         if is_lazy(X) or _is_on_disk(X):
             X = _checked_unread(X)
             if not fitting:
@@ -97,6 +101,15 @@ def batch_sums(codes: Array, n_batches: int, weights: Array | None = None) -> sp
     """The matrix that sums rows within each batch."""
     weights = np.ones(len(codes)) if weights is None else weights
     return sparse.csr_array((weights, (codes, np.arange(len(codes)))), (n_batches, len(codes)))
+
+
+def _in_fitted_order(estimator: BaseEstimator, X: Matrix) -> Matrix:
+    """Pick from an AnnData in memory the genes of the fit, if it has them all."""
+    fitted = getattr(estimator, "feature_names_in_", None)
+    if fitted is None or not hasattr(X, "var_names") or X.isbacked or not X.var_names.is_unique:
+        return X
+    places = X.var_names.get_indexer(fitted)
+    return X if places.min() < 0 or np.array_equal(X.var_names, fitted) else X[:, places]
 
 
 def _unwrapped(X: Matrix, batch: Any) -> tuple[Matrix, Any, Any]:

@@ -29,7 +29,7 @@ def align(scores: Array, codes: Array, means: Array) -> tuple[Array, Array, floa
     the batches mix as they are. Otherwise the means are put back, and mutual nearest neighbors
     (Haghverdi et al., 2018) tell which part of them is a batch effect.
     """
-    sample, shifts = _balanced_sample(codes, len(means)), np.zeros(means.shape)
+    sample, shifts = balanced_sample(codes), np.zeros(means.shape)
     scores, codes = scores[sample], codes[sample]
     if len(scores) <= 2 * _NEIGHBORS:
         return shifts, np.zeros(len(means)), 0.0
@@ -46,7 +46,26 @@ def align(scores: Array, codes: Array, means: Array) -> tuple[Array, Array, floa
     return shifts, _apart(scores + shifts[codes], codes, _ISOLATION), unmixed
 
 
-def _balanced_sample(codes: Array, n_batches: int) -> Array:
+def matched_to(reference: Array, scores: Array) -> Array:
+    """The shift that brings a batch's scores onto the kinds of cell that it shares with these."""
+    shift = np.zeros(scores.shape[1])
+    for _ in range(_ALIGNING_STEPS):
+        shift += _step(scores + shift, reference)
+    return shift
+
+
+def share_of_strangers(reference: Array, scores: Array) -> float:
+    """The share of the cells that lie beyond the reach of any reference cell; 0 unless notable."""
+    count = min(_NEIGHBORS, len(reference) - 1)
+    reach = nearest_neighbors(reference, count)[1][:, -1]
+    nearest, distances = nearest_neighbors(reference, 1, scores)
+    share = float(np.mean(distances[:, 0] > _ISOLATION**2 * reach[nearest[:, 0]]))
+    return share * (share > max(_NOTABLE_SHARE, _NEIGHBORS / len(scores) / 2))
+
+
+def balanced_sample(codes: Array) -> Array:
+    """Equally many cells from each batch, where they have as many."""
+    n_batches = codes.max() + 1
     rng, each = np.random.default_rng(0), max(_SAMPLED_CELLS // n_batches, _FEWEST_SAMPLED)
     members = (np.flatnonzero(codes == batch) for batch in range(n_batches))
     return np.concatenate([rng.permutation(rows)[:each] for rows in members])

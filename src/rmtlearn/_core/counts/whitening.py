@@ -31,12 +31,11 @@ _PRIOR_COUNTS, _LARGEST_FACTOR = 10, 8
 class Whitened:
     """The matrix √cell_weight · (X · factor − depth · share) · √gene_weight, never formed.
 
-    `factors` and `shares` have a row for each batch. The factors bring each batch to the shares
-    `pooled`; they are 1 if that is empty. Weight 0 sets a cell or a gene aside.
+    `factors` and `shares` have a row for each batch. The factors bring each batch to the pooled
+    shares, or are 1. Weight 0 sets a cell or a gene aside.
     """
 
     counts: Counts
-    pooled: Array
     factors: Array
     depths: Array
     shares: Array
@@ -49,10 +48,7 @@ class Whitened:
         n_batches = len(counts.batches)
         totals, seen, fractions = counts.sum(partial(_survey, n_batches))
         used = seen >= np.clip(len(counts.codes) // 3, 1, _FEWEST_CELLS)
-        pooled = (
-            ratio(totals.sum(axis=0), totals.sum()) if rescale and n_batches > 1 else np.empty(0)
-        )
-        factors = batch_factors(totals, pooled)
+        factors = _batch_factors(totals) if rescale and n_batches > 1 else np.ones(totals.shape)
         totals *= factors
         precisions = totals.sum(axis=1)
         shares = ratio(totals, precisions[:, None])
@@ -73,7 +69,7 @@ class Whitened:
         depths, cell_weights = np.hstack(sums[4])
         unit = shares.sum(axis=1, keepdims=True)  # so that a depth is in counts
         depths, shares = depths * unit[counts.codes, 0], ratio(shares, unit)
-        return cls(counts, pooled, factors, depths, shares, cell_weights, weights, not fractions)
+        return cls(counts, factors, depths, shares, cell_weights, weights, not fractions)
 
     @property
     def n(self) -> int:
@@ -107,11 +103,9 @@ class Whitened:
         return roots * (product - self.shares.T @ by_batches)
 
 
-def batch_factors(totals: Array, pooled: Array) -> Array:
-    """What multiplies each gene's total in each batch to give it its `pooled` share, if any."""
-    if not len(pooled):
-        return np.ones(totals.shape)
-    expected = np.outer(totals.sum(axis=1), pooled)
+def _batch_factors(totals: Array) -> Array:
+    """What multiplies each gene's total in each batch to give it its pooled share."""
+    expected = np.outer(totals.sum(axis=1), ratio(totals.sum(axis=0), totals.sum()))
     return np.minimum((expected + _PRIOR_COUNTS) / (totals + _PRIOR_COUNTS), _LARGEST_FACTOR)
 
 

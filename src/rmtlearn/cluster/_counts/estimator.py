@@ -164,8 +164,8 @@ class CountClustering(ClusterMixin, BaseEstimator):
     def predict(self, X: Matrix, *, batch: Any = None) -> Matrix:
         """Give each cell its likeliest cluster; lazily for a Dask array.
 
-        Give `batch` if `fit` had it. A batch that `fit` did not see is centered on its own cells,
-        so pass all of them at once.
+        Give `batch` if `fit` had it. A batch that `fit` did not see is matched to the fitted
+        cells by its own, so pass all of them at once.
         """
         counts = Counts.checked(self, X, batch, fitting=False)
         return self._predictor(counts)
@@ -255,5 +255,4 @@ class CountClustering(ClusterMixin, BaseEstimator):
                 f"The cells form only {count_of(self.n_separated_, 'separated group')}, so some of "
                 f"the {self.n_clusters_} clusters are parts of one cloud, cut with no gap."
             )
-        if self.n_separated_ == 1:
-            fit.check_batch_differences()
+        fit.check_batch_differences(found_groups=self.n_separated_ > 1)

@@ -46,9 +46,10 @@ def find_markers(
     genes = np.flatnonzero(fit.whitened.gene_weights)
     halves = [np.sort(half) for half in np.array_split(rng.permutation(genes), 2)]
     parts = [replace(counts, X=counts.X[:, half]) for half in halves]
+    rescale = bool(np.any(fit.whitened.factors != 1))
     for half, tested, other in zip(halves, parts, parts[::-1], strict=True):
         changes[:, half] = _Excess.of(tested, labels, shape[0]).log2_fold_changes
-        if (redrawn := _redrawn(other, labels, width, len(fit.whitened.pooled) > 0)) is not None:
+        if (redrawn := _redrawn(other, labels, width, rescale)) is not None:
             p_values[:, half] = _Excess.of(tested, redrawn, shape[0]).p_values
     p_values[changes <= 0] = 1
     q_values[:, genes] = stats.false_discovery_control(p_values[:, genes], axis=1)
