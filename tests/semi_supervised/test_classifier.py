@@ -303,3 +303,16 @@ def test_a_large_offset_does_not_erase_the_rows():
     X, truth = make_gaussian_mixture([60, 60], 5 * np.eye(2, 30), random_state=0)
     y = np.where(np.arange(120) % 12 == 0, truth, -1)
     assert np.mean(fit(X + 1e9, y).transduction_ == truth) > 0.95
+
+
+@pytest.mark.parametrize("n_features", [5, 50])
+def test_balanced_holds_on_new_rows(n_features):
+    rng = np.random.default_rng(0)
+    y = (rng.random(4500) < 0.1).astype(int)
+    X = rng.normal(size=(4500, n_features)) + np.outer(y, 2 * np.eye(n_features)[0])
+    model = SemiSupervisedClassifier(balanced=True, random_state=0).fit(X[:500], y[:500])
+    wrong = model.predict(X[500:]) != y[500:]
+    errors = [wrong[y[500:] == label].mean() for label in (0, 1)]
+    assert max(errors) < 0.4
+    low, high = model.predicted_error_interval_
+    assert low < np.mean(errors) < high

@@ -12,7 +12,7 @@ from rmtlearn._core.assess.calibration import Calibration
 from rmtlearn._core.assess.classifier import SupervisedClassifier
 from rmtlearn._core.assess.left_out import Assessment, LeftOut
 from rmtlearn._core.assess.permutation import permutation_p_value
-from rmtlearn._core.assess.predicted_error import error_rate
+from rmtlearn._core.assess.predicted_error import balanced_weights, error_rate
 from rmtlearn._core.assess.supervised import Learned
 from rmtlearn._core.assess.wording import Description
 from rmtlearn._core.data.blocks import dense, sample_rows
@@ -194,7 +194,9 @@ class SemiSupervisedClassifier(SupervisedClassifier):
         self.weights_ = dict(zip(CANDIDATES, blend.weights.tolist(), strict=True))
         self.label_distributions_ = distributions
         self.transduction_ = self.classes_[distributions.argmax(axis=1)]
-        rule: RowMap = kernel_rule(geometry, guesses, distributions, weights)
+        if self.balanced:
+            weights = balanced_weights(distributions.argmax(axis=1), weights)
+        rule: RowMap = kernel_rule(geometry, guesses, distributions, weights, self.balanced)
         if geometry.has_few_features:
             votes = distributions * weights[:, None]
             rule = NeighborVote(geometry.rows, votes, rule, float(blend.weights[0]))

@@ -5,21 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from rmtlearn._core.assess.calibration import fit_slope
+from rmtlearn._core.assess.calibration import Calibration, fit_slope
 from rmtlearn._core.prepare.maps import Chain, Project, RowMap
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.semi_supervised._geometry import Geometry
 from rmtlearn.semi_supervised._graph import neighbor_weights
 
 
-def kernel_rule(geometry: Geometry, guesses: Array, distributions: Array, weights: Array) -> Chain:
+def kernel_rule(
+    geometry: Geometry, guesses: Array, distributions: Array, weights: Array, balanced: bool
+) -> Chain:
     """The logits of the kernel ridge of the guessed labels, as confident as `distributions`."""
     targets = guesses.astype(np.float32)
     left_out = targets - geometry.smoother.loo_residuals(targets)
+    coefficients, intercepts = geometry.dual_solution(targets)
+    if balanced:  # a ridge favors the large classes
+        even = Calibration.of(left_out, distributions.argmax(axis=1), weights)
+        linear = Project(even.slope * coefficients, offset=even.logits(intercepts))
+        return Chain.of(geometry.kernel, linear)
     # Of the order of the logits of self-training, so that the same bounds suit the slope.
     gain = 3 / (left_out.std(dtype=float) or 1)
     gain *= fit_slope(gain * left_out, distributions, weights / weights.sum())
-    coefficients, intercepts = geometry.dual_solution(targets)
     return Chain.of(geometry.kernel, Project(gain * coefficients, offset=gain * intercepts))
 
 
