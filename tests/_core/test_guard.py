@@ -10,6 +10,10 @@ from scipy import sparse
 from sklearn.base import clone
 
 from rmtlearn import TrustWarning
+from rmtlearn.cluster import AdaptiveSpectralClustering
+from rmtlearn.decomposition import SpikedPCA
+from rmtlearn.feature_selection import FeatureTest
+from rmtlearn.io import load_model, save_model
 from rmtlearn.linear_model import LinearClassifier, RobustRidge
 from rmtlearn.svm import LSSVMRegressor
 from tests.supervised_checks import every_model, target_for
@@ -110,6 +114,66 @@ def test_absent_columns_are_weighed(ridge):
         found = ridge.predict(new.drop(columns="g1"))
     share = int(str(caught[0].message).split("%")[0].split()[-1]) / 100
     assert share == pytest.approx(effects[1] / effects.sum(), abs=0.05)
-    np.testing.assert_array_equal(found, ridge.predict(new.assign(g1=np.nan)))
+    with pytest.warns(TrustWarning, match="'g1' has no value"):
+        np.testing.assert_array_equal(found, ridge.predict(new.assign(g1=np.nan)))
     with pytest.raises(ValueError, match=r"'g0'.* of the model's weight"):
         ridge.predict(new.drop(columns="g0"))
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, sparse.csr_array])
+def test_a_column_with_no_value_is_named_if_it_carried_weight(form):
+    (frame, signal), new = genes(200), genes(30, seed=1)[0]
+    model = RobustRidge(random_state=0).fit(form(frame.to_numpy()), signal)
+    model.predict(form(new.assign(g7=np.nan).to_numpy()))
+    with pytest.warns(TrustWarning, match=r"'x0' has no value, and had (7[5-9]|8[0-5])% of"):
+        model.predict(form(new.assign(g0=np.nan).to_numpy()))  # 1 of 1 + 0.5²
+
+
+def test_a_row_with_no_value_is_named(ridge):
+    new = genes(30, seed=1)[0]
+    new.loc["s4"] = np.nan
+    with pytest.warns(TrustWarning, match="Row 's4' has no value at all"):
+        ridge.predict(new)
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [
+        (AdaptiveSpectralClustering(random_state=0), "predict"),
+        (SpikedPCA(), "transform"),
+        (SpikedPCA(), "denoise"),
+    ],
+)
+def test_saved_clusters_and_components_object_to_unlogged_values(model, method, tmp_path):
+    old, new = genes(150)[0], genes(30, seed=1)[0]
+    save_model(model.fit(old), tmp_path / "model.rmt")
+    apply = getattr(load_model(tmp_path / "model.rmt"), method)
+    apply(old), apply(new)
+    with pytest.warns(TrustWarning, match="'g0', 'g1', 'g2' and 17 more have values far outside"):
+        apply(2**new)
+
+
+def test_columns_labeled_by_numbers_are_put_in_the_fitted_order(tmp_path):
+    frame, signal = genes(100)
+    frame.columns = 7000 + 3 * np.arange(20)
+    for model, method in [(RobustRidge(), "predict"), (SpikedPCA(), "denoise")]:
+        save_model(model.fit(frame, signal), tmp_path / "model.rmt")
+        apply = getattr(load_model(tmp_path / "model.rmt"), method)
+        np.testing.assert_allclose(apply(frame.iloc[:, ::-1]), apply(frame.to_numpy()))
+        with pytest.warns(TrustWarning, match="no column labeled 1, so the columns were matched"):
+            apply(frame.rename(columns={7000: 1}))
+
+
+@pytest.mark.parametrize("model", [RobustRidge(), FeatureTest()])
+def test_targets_with_the_rows_ids_in_another_order_are_cautioned(model):
+    frame, signal = genes(60)
+    model.fit(frame, signal.reset_index(drop=True))
+    with pytest.warns(TrustWarning) as caught:
+        model.fit(frame, signal.sort_index())
+    assert "pass y.loc[X.index]" in str(caught[0].message)
+
+
+def test_a_target_in_far_smaller_units_than_another_is_cautioned():
+    frame, signal = genes(60)
+    with pytest.warns(TrustWarning, match="Column 1 of y varies 1,000 times less than column 0"):
+        LSSVMRegressor(random_state=0).fit(frame, np.outer(signal, [1000, 1]))

@@ -148,3 +148,10 @@ def test_the_interval_of_a_regressor_tuned_on_few_rows_holds_its_real_error(rng)
         low, high = model.predicted_error_interval_
         covered.append(low <= np.mean((model.predict(X[40:]) - y[40:]) ** 2) <= high)
     assert 0.91 < np.mean(covered) < 0.995
+
+
+def test_the_errors_interval_holds_when_one_row_has_most_of_the_weight():
+    weights = np.append(0.95, np.full(99, 0.05 / 99))
+    draws = np.random.default_rng(0).normal(size=(400, 100)) ** 2
+    low, high = np.transpose([mean_loss_interval(weights @ x, x, None, weights) for x in draws])
+    assert np.mean((low < 1) & (high > 1)) > 0.7

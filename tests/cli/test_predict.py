@@ -160,3 +160,50 @@ def test_misuse_is_named(run_cli, frame, command, message):
     save_model(RandomFeatures(3).fit(frame[list("abcde")]), "m.rmt")
     result = run_cli(*command.split())
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_repeated_gene_symbol_is_matched_copy_by_copy(run_cli, frame):
+    genes = frame[list("abcde")].T
+    frame[["label"]].to_csv("sheet.csv", index_label="sample")
+    for name, symbols in {"distinct": "abcde", "repeated": "abcca"}.items():
+        named = genes.set_axis(list(symbols))
+        named.iloc[:, :60].to_csv("fit.csv", index_label="gene")
+        named.iloc[:4, 60:].to_csv("later.csv", index_label="gene")
+        options = "--transpose --labels sheet.csv --method linear --save m.rmt --predict later.csv"
+        assert not run_cli("classify", "fit.csv", *options.split(), "--out", "own.csv").exit_code
+        run_cli("predict", "m.rmt", "later.csv", "--out", f"{name}.csv")
+        assert Path("own.csv").read_text() == Path(f"{name}.csv").read_text()
+    assert Path("distinct.csv").read_text() == Path("repeated.csv").read_text()
+
+
+def test_a_name_that_only_the_new_file_repeats_is_cautioned(run_cli, frame):
+    run_cli("classify", "old.csv", "--target", "label", "--method", "linear", "--save", "m.rmt")
+    frame[list("abcdea")].to_csv("twice.csv", index_label="sample")
+    found = json.loads(run_cli("predict", "m.rmt", "twice.csv", "--json").stdout)
+    assert "more columns named 'a' than the fitted file" in found["cautions"][0]
+    assert found["details"][-1].endswith("add --out FILE to keep the results.")
+
+
+def test_an_error_that_refutes_the_predicted_one_is_the_verdict(run_cli, frame):
+    run_cli("classify", "old.csv", "--target", "label", "--method", "linear", "--save", "m.rmt")
+
+    def predicted(labels):
+        frame.assign(label=frame["label"].map(labels)).to_csv("later.csv", index_label="sample")
+        return json.loads(run_cli("predict", "m.rmt", "later.csv", "--json").stdout)
+
+    assert predicted({"yes": "yes", "no": "no"})["verdict"].startswith("Expect about")
+    assert "did not hold" in predicted({"yes": "no", "no": "yes"})["verdict"]
+    recoded = predicted({"yes": 1, "no": 0})
+    assert "include '0' and '1'; the model knows only 'no' and 'yes'" in recoded["cautions"][0]
+    assert "measured_error" not in recoded
+
+
+@pytest.mark.parametrize("command", ["cluster", "denoise"])
+def test_rows_in_other_units_void_clusters_and_denoising(run_cli, frame, command):
+    frame.assign(b=1000 * frame["b"]).to_csv("later.csv", index_label="sample")
+    options = ["--out", "o.csv", "--json"]
+    own = run_cli(command, "old.csv", "--predict", "later.csv", "--save", "m.rmt", *options)
+    for run in (own, run_cli("predict", "m.rmt", "later.csv", *options)):
+        found = json.loads(run.stdout)
+        assert "some are unlike the fitted ones" in found["verdict"]
+        assert "Column 'b' has values far outside" in found["cautions"][0]

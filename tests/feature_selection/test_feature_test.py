@@ -329,3 +329,16 @@ def test_planted_effects_in_real_tables(real_data, rng):
             results.append(false_share_and_power(FeatureTest().fit(X, y).get_support(), real))
     false_share, power = np.mean(results, axis=0)
     assert false_share <= 0.11 and power >= 0.83
+
+
+def test_logged_values_given_as_counts_are_cautioned(rng):
+    with pytest.warns(TrustWarning, match="not whole numbers"):
+        FeatureTest(counts=True).fit(np.log1p(rng.poisson(20, (20, 60))), np.arange(20) % 2)
+
+
+@pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
+def test_the_verdict_gives_both_counts_where_the_factors_took_most_findings(rng):
+    y = np.arange(40) % 2
+    X = np.outer(y + rng.normal(0, 0.5, 40), rng.normal(size=600)) + rng.normal(size=(40, 600))
+    plain = FeatureTest(n_factors=0).fit(X, y).get_support().sum()
+    assert FeatureTest().fit(X, y).summary().verdict.endswith(f"left in, {plain} do.")

@@ -1,13 +1,14 @@
 """A supervised model's answers for the rows of a file: the columns of --out, and words on them."""
 
-import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rmtlearn import Summary
 from rmtlearn._core.reporting.messages import collect_cautions
-from rmtlearn.cli._output import with_feature_names, with_findings
+from rmtlearn.cli._measured import scored
+from rmtlearn.cli._output import with_cautions, with_feature_names, with_findings
 
 if TYPE_CHECKING:
     from rmtlearn._core.typing import Array, Matrix
@@ -71,34 +72,28 @@ class Answers:
 
     def told_in(self, summary: Summary, *details: str, **facts: Any) -> Summary:
         """Add the cautions and the error measured, and take out a predicted error that is void."""
-        summary = replace(summary, cautions=[*self.cautions, *summary.cautions])
-        if self.are_doubted:
-            void = dict.fromkeys(key for key in summary.facts if key.startswith("predicted_"))
-            verdict = "No error can be promised for these rows: some are unlike the fitted ones."
-            summary = Summary(
-                verdict, (), summary.cautions, {**summary.facts, **void}, summary.listings
-            )
-        return self._scored(with_findings(summary, *details, **facts))
-
-    def _scored(self, summary: Summary) -> Summary:
-        import pandas as pd
-
-        if self.truth is None or not (given := pd.notna(self.truth)).any():
-            return summary
-        truth, predicted = self.truth[given], self.predicted[given]
-        if truth.dtype.kind == "f":
-            error = float(((truth - predicted) ** 2).mean())
-            miss = f"{error**0.5:.3g}"
-            text = f"The {len(truth):,} that have a target there were missed by about {miss}."
-        else:
-            error = float((predicted.astype(str) != truth).mean())
-            text = f"Of the {len(truth):,} that have a label there, {error:.1%} were misclassified."
-        return with_findings(summary, text, measured_error=error)
+        summary = with_findings(with_cautions(summary, self.cautions), *details, **facts)
+        return summary if self.truth is None else scored(summary, self.truth, self.predicted)
 
 
 def select_rows(X: "Matrix", rows: "Array") -> "Matrix":
     """Some rows of X, without a copy if that is all of them."""
     return X if len(rows) == X.shape[0] else X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+def leaves_of(model: Any, table: "Table") -> "Array":
+    """Each row's cluster at the finest level of the tree, from which every other follows."""
+    import numpy as np
+
+    from rmtlearn._core.data.blocks import gather
+
+    table = _with_distinct_names(table)
+    X = (
+        _named(table.X, table, np.arange(len(table.ids)))
+        if type(table.X) is np.ndarray
+        else table.X
+    )
+    return gather(with_feature_names(model, table).labels_at(len(model.tree_), X))
 
 
 def _predict(model: Any, table: "Table", rows: "Array", level: float | None) -> "Array":
@@ -108,17 +103,31 @@ def _predict(model: Any, table: "Table", rows: "Array", level: float | None) -> 
 
     from rmtlearn._core.data.blocks import gather, is_lazy, sample_rows
 
+    table = _with_distinct_names(table)
     model, X = with_feature_names(model, table), select_rows(table.X, rows)
     if is_lazy(X) or (sparse.issparse(X) and table.absent_columns):
         some = sample_rows(len(rows), _GUARDED_ROWS, np.random.default_rng(0))
         model.predict(_named(gather(X[some]), table, rows[some]))
     X = X if is_lazy(X) or sparse.issparse(X) else _named(X, table, rows)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        if hasattr(model, "classes_"):
-            return gather(model.predict_proba(X))
-        lower, upper = model.predict_interval(X, level)
-        return gather(np.stack([model.predict(X), (upper - lower) / 2], axis=1))
+    if hasattr(model, "classes_"):
+        return gather(model.predict_proba(X))
+    lower, upper = model.predict_interval(X, level)
+    return gather(np.stack([model.predict(X), (upper - lower) / 2], axis=1))
+
+
+def _with_distinct_names(table: "Table") -> "Table":
+    """Number the repeats of a name, such as a gene's probes. Those absent are the last ones."""
+    import pandas as pd
+
+    names = pd.Series(table.feature_names)
+    if names.is_unique:
+        return table
+    copies = names.groupby(names)
+    distinct = names.where(~names.duplicated(), names + " #" + (copies.cumcount() + 1).astype(str))
+    is_absent = copies.cumcount(ascending=False) < names.map(Counter(table.absent_columns))
+    return replace(
+        table, feature_names=distinct.to_numpy(object), absent_columns=tuple(distinct[is_absent])
+    )
 
 
 def _named(X: "Matrix", table: "Table", rows: "Array") -> Any:

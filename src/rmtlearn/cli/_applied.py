@@ -12,11 +12,11 @@ from rmtlearn import Summary
 from rmtlearn._core.data.blocks import dense, gather
 from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn._core.reporting.summary import count_of, list_of
-from rmtlearn.cli._answers import Answers
+from rmtlearn.cli._answers import Answers, leaves_of
 from rmtlearn.cli._commands.outliers import outlier_columns, outlier_sections
 from rmtlearn.cli._commands.risk import breach_columns
 from rmtlearn.cli._known_labels import compared_with_labels
-from rmtlearn.cli._output import with_findings, with_row_ids
+from rmtlearn.cli._output import SEE_OUT, with_cautions, with_findings, with_row_ids
 from rmtlearn.cli._saved_run import SavedRun
 from rmtlearn.cli._supervised import supervised_sections
 from rmtlearn.io import Table
@@ -40,7 +40,7 @@ class Applied:
     @classmethod
     def to_rows(cls, table: Table, summary: Summary, results: Columns, **others: Any) -> "Applied":
         count, columns = len(table.ids), [(table.id_name, table.ids), *results]
-        text = f"Applied the saved model to {count_of(count, 'row')}; see --out."
+        text = f"Applied the saved model to {count_of(count, 'row')}{SEE_OUT}"
         summary = with_findings(summary, text, n_predicted=count)
         return cls(summary, table.notes, lambda: columns, **others)
 
@@ -75,8 +75,14 @@ def apply(run: SavedRun, level: float | None) -> Applied:
 def _heeding(action: Callable[[], Applied]) -> Applied:
     with collect_cautions() as cautions:
         found = action()
-    summary = replace(found.summary, cautions=[*cautions, *found.summary.cautions])
-    return replace(found, summary=summary)
+    return replace(found, summary=with_cautions(found.summary, cautions))
+
+
+def _summary_of_fit(model: Any) -> Summary:
+    """Its tables are titled so that their rows are not taken for those of the new file."""
+    summary = model.summary()
+    listings = [replace(one, title=f"{one.title} (in the fit)") for one in summary.listings]
+    return replace(summary, listings=listings)
 
 
 def _supervised(run: SavedRun, level: float | None) -> Applied:
@@ -88,10 +94,10 @@ def _supervised(run: SavedRun, level: float | None) -> Applied:
     table = run.read(keep_missing=True, allow_absent=True, numeric_target=numeric, lazy=True)
     count = len(table.ids)
     answers = Answers.of_new_rows(model, table, np.arange(count), level)
-    text = f"Predicted the {count_of(count, 'row')} of {run.source.file.name}; see --out."
+    text = f"Predicted the {count_of(count, 'row')} of {run.source.file.name}{SEE_OUT}"
     facts = {key: run.settings[key] for key in run.settings.keys() & {"method"}}
     return Applied(
-        answers.told_in(model.summary(), text, n_predicted=count, **facts),
+        answers.told_in(_summary_of_fit(model), text, n_predicted=count, **facts),
         table.notes,
         lambda: [(table.id_name, table.ids), *answers.columns, *answers.later],
         lambda: [] if answers.are_doubted else supervised_sections(model, level, saved=True),
@@ -100,7 +106,7 @@ def _supervised(run: SavedRun, level: float | None) -> Applied:
 
 def _sequence(run: SavedRun, level: float | None) -> Applied:
     """The file's rows are the steps that followed the fit's."""
-    table, model = run.read(), run.unnamed_model()
+    table, model = run.read(), run.model
     values = np.array([model.predict(table.X), *model.predict_interval(table.X, level)])
     if values[0].size > len(table.ids):
         raise ValueError(
@@ -121,11 +127,14 @@ def _forecast(run: SavedRun, level: float) -> Applied:
 
 def _clusters(run: SavedRun) -> Applied:
     table, model, batch = _rows(run)
-    labels = gather(model.predict(table.X, **batch))
-    summary = compared_with_labels(model.summary(), labels, table.target)
+    if hasattr(model, "tree_"):
+        leaves = leaves_of(model, table)
+        labels = model.tree_[model.n_clusters_ - 1][leaves]
+    else:
+        labels = gather(model.predict(table.X, **batch))
+    summary = compared_with_labels(_summary_of_fit(model), labels, table.target)
     results = [("cluster", labels)]
     if run.settings.get("tree"):
-        leaves = gather(model.labels_at(len(model.tree_), table.X))
         results += [(f"cluster_of_{k}", x[leaves]) for k, x in enumerate(model.tree_[1:], 2)]
     return Applied.to_rows(table, summary, results)
 
@@ -179,4 +188,4 @@ def _rows(run: SavedRun) -> tuple[Table, Any, dict[str, Any]]:
     table = run.read(lazy=True, returns=returns, set_aside=batch or (), keep_missing=keep_missing)
     if batch and batch not in table.annotations:
         raise ValueError(f"{run.source.file.name} has no column {batch!r}, the fit's --batch.")
-    return table, run.unnamed_model(), {"batch": table.annotations[batch]} if batch else {}
+    return table, run.model, {"batch": table.annotations[batch]} if batch else {}

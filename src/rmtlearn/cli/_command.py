@@ -4,6 +4,7 @@ import functools
 import gc
 import importlib
 import inspect
+import warnings
 from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import is_dataclass
@@ -39,7 +40,9 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
             for name, group in groups.items():
                 options[name] = group(**{p.name: options.pop(p.name) for p in _fields(group)})
             # The summary prints the cautions, so they are not shown as Python warnings too.
-            with showing_progress(), collect_cautions():
+            with showing_progress(), collect_cautions(), warnings.catch_warnings():
+                # The reader has matched the columns already.
+                warnings.filterwarnings("ignore", "X does not have valid feature names")
                 copy_context().run(function, **options)
         except (ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
             note(f"Error: {_describe(error)}")

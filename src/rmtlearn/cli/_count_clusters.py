@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn.cli._counts import CountOptions
 from rmtlearn.cli._h5ad import h5ad_writers
 from rmtlearn.cli._known_labels import compared_with_annotations, compared_with_labels
-from rmtlearn.cli._output import Output, with_feature_names
+from rmtlearn.cli._output import Output, with_cautions, with_feature_names
 
 if TYPE_CHECKING:
     from rmtlearn.cluster import CountClustering
@@ -33,14 +34,15 @@ def cluster_counts(
 
     model = CountClustering(k or "auto", significance=significance, random_state=output.seed)
     labels = model.fit_predict(table.X, **options.batch_of(table))
-    if wanted is not table:
-        labels = gather(model.predict(wanted.X, **options.batch_of(wanted)))
+    with collect_cautions() as cautions:
+        if wanted is not table:
+            labels = gather(model.predict(wanted.X, **options.batch_of(wanted)))
     named = with_feature_names(model, table)
     unused = {name: values for name, values in table.annotations.items() if name != options.batch}
     summary = compared_with_annotations(named.summary(), model.labels_, unused)
     save(model, summary=summary)
     known = (model.labels_, table.target) if wanted.target is None else (labels, wanted.target)
-    summary = compared_with_labels(summary, *known)
+    summary = compared_with_labels(with_cautions(summary, cautions), *known)
 
     def store(adata: Any) -> None:
         if wanted is table:

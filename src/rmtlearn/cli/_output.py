@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _Model = TypeVar("_Model")
 _PANEL = "Output"
+SEE_OUT = "; see --out."
 _about_inputs: ContextVar[tuple[str, ...]] = ContextVar("about_inputs", default=())
 
 
@@ -84,7 +85,9 @@ class Output:
         from rmtlearn.io._write import atomic_path, atomic_text_file, write_table
 
         cautions = dict.fromkeys([*_about_inputs.get(), *summary.cautions])
-        summary = replace(summary, cautions=list(cautions))
+        ending = SEE_OUT if self.out else "; add --out FILE to keep the results."
+        details = [text.replace(SEE_OUT, ending) for text in summary.details]
+        summary = replace(summary, details=details, cautions=list(cautions))
         # Neither file takes its place until both are written.
         with ExitStack() as files:
             if self.out:
@@ -129,6 +132,19 @@ def with_row_ids(summary: Summary, ids: "Array") -> Summary:
         for listing in summary.listings
     ]
     return replace(summary, listings=listings)
+
+
+def with_cautions(summary: Summary, about_new_rows: Sequence[str]) -> Summary:
+    """Put these first. If the rows are unlike the fitted ones, withdraw what the fit promised."""
+    from rmtlearn._core.assess.guard import UNLIKE
+
+    cautions = [*about_new_rows, *summary.cautions]
+    if not any(text.startswith(UNLIKE) for text in about_new_rows):
+        return replace(summary, cautions=cautions)
+    void = dict.fromkeys(key for key in summary.facts if key.startswith("predicted_"))
+    promise = "No error" if void else "Nothing"
+    verdict = f"{promise} can be promised for these rows: some are unlike the fitted ones."
+    return Summary(verdict, (), cautions, {**summary.facts, **void}, summary.listings)
 
 
 def with_findings(summary: Summary, *details: str, **facts: Any) -> Summary:

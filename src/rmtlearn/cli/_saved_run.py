@@ -71,11 +71,6 @@ class SavedRun:
             X = pd.DataFrame(X, columns=names).astype(dict.fromkeys(names[is_text], object))
         return Table(X, names, np.array(["1"]), n_unnamed_columns=columns["n_unnamed"])
 
-    def unnamed_model(self) -> Any:
-        """The model for the matrix that `read` returns, whose columns are matched already."""
-        vars(self.model).pop("feature_names_in_", None)
-        return self.model
-
     def _columns_of_model(self) -> dict[str, Any]:
         if (names := getattr(self.model, "feature_names_in_", None)) is None:
             return {}

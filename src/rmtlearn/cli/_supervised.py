@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rmtlearn.cli._answers import Answers, select_rows
-from rmtlearn.cli._output import Output, with_feature_names, with_row_ids
+from rmtlearn.cli._output import SEE_OUT, Output, with_feature_names, with_row_ids
 from rmtlearn.cli._table_file import TableFile
 
 if TYPE_CHECKING:
@@ -101,9 +101,9 @@ class Task:
         if not count:
             text = "Every row has a target, so --out gives each its prediction while left out."
         elif self.wanted is self.table:
-            text = f"Predicted the {count_of(count, 'row')} with an empty target; see --out."
+            text = f"Predicted the {count_of(count, 'row')} with an empty target{SEE_OUT}"
         else:
-            text = f"Predicted the {count_of(count, 'row')} of the other file; see --out."
+            text = f"Predicted the {count_of(count, 'row')} of the other file{SEE_OUT}"
         return answers.told_in(summary, text, method=method, n_predicted=count)
 
 

@@ -1,11 +1,13 @@
 """Principal component analysis under the spiked model."""
 
+from functools import partial
 from typing import Any
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
+from rmtlearn._core.assess.guard import Envelope, caution_unlike
 from rmtlearn._core.data.blocks import is_lazy
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.data.validation import (
@@ -156,6 +158,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         progress("Computing the components")
         self._predictor = Denoiser.of(fit, derived, count, only_those=self.n_components != "auto")
         self._record(fit, count)
+        self._envelope = Envelope.of_numbers(X)
         self._n_constant, self._derived = X.shape[1] - whole.p, derived.columns
         self._noise_share = self.noise_variance_ * plain.p * plain.n / plain.column_squares.sum()
         check_fit(plain, fit, self._predictor.fingerprints)
@@ -163,8 +166,8 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def transform(self, X: Matrix) -> Matrix:
         """Return each row's scores, ((X − `mean_`) / `scale_`) · `components_`ᵀ; lazy for Dask."""
-        X = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
-        return self._predictor.scores(X)
+        rows = self._new_rows(X)
+        return self._predictor.scores(rows)
 
     def inverse_transform(self, X: Matrix) -> Matrix:
         """Return the rows that have these scores and no other component; lazy for Dask.
@@ -184,7 +187,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         other gains, since the components lean towards their noise. If the level of the noise is in
         doubt, less is removed, and a `TrustWarning` says so.
         """
-        checked = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
+        checked = self._new_rows(X)
         if not is_lazy(checked):
             needed = 8 * checked.shape[0] * checked.shape[1]
             require_memory(needed, "The denoised table", "Pass fewer rows, or a Dask array.")
@@ -230,6 +233,13 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         check_choice("noise", self.noise, ("auto", "white"))
         check_positive("noise_variance", self.noise_variance, auto=True)
         check_fraction("significance", self.significance)
+
+    def _new_rows(self, X: Matrix) -> Matrix:
+        """Single rows are not judged, since these are often the fitted ones, outliers and all."""
+        rows = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
+        findings = self._envelope.findings(rows, partial(feature_names, self))
+        caution_unlike(findings, "The components and the predicted error")
+        return rows
 
     @property
     def _is_white(self) -> bool:

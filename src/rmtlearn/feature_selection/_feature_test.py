@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.data.blocks import dense
-from rmtlearn._core.data.frames import as_frame, by_name
+from rmtlearn._core.data.frames import as_frame, by_name, caution_if_reordered
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.data.validation import (
     check_choice,
@@ -157,6 +157,7 @@ class FeatureTest(SelectorMixin, BaseEstimator):
         self
         """
         self._check_settings()
+        caution_if_reordered(X, y=y, groups=groups, covariates=covariates)
         X = check_matrix(self, X, fitting=True, min_rows=3, sparse=True, finite=False)
         design = Design.of(y, groups, covariates, X.shape[0], self.target_type)
         features, trend = self._prepare(X, design)
@@ -177,8 +178,8 @@ class FeatureTest(SelectorMixin, BaseEstimator):
     def transform(self, X: Matrix) -> Matrix:
         """Keep the selected columns of X as they are. A frame's are matched by name."""
         check_is_fitted(self)
-        if (frame := as_frame(X)) is not None and hasattr(self, "feature_names_in_"):
-            X, absent = by_name(frame, self.feature_names_in_)
+        if (frame := as_frame(X)) is not None:
+            X, absent = by_name(frame, self)
             if len(needed := np.intersect1d(absent, self._predictor.columns)):
                 raise ValueError(f"X lacks the selected {list_of(self.feature_names_in_[needed])}.")
         return super().transform(X)

@@ -41,7 +41,7 @@ class Findings:
                 f"{plain}. Use that if a broad difference is expected, as between tissues, and no "
                 "batch follows the target."
             )
-        elif self.n_plain > 2 * self.n_found + _MANY_LOST:
+        elif self._lost_many:
             caution(
                 "Many features differ together, along hidden factors. That may be a batch, chance "
                 "or a broad effect of the target, which these data cannot tell apart; the factors "
@@ -59,9 +59,16 @@ class Findings:
         rate = f"at a false discovery rate of {100 * self.rate:g}%"
         if self.n_plain > self.n_found and self.n_factors:
             rate = f"beyond what hidden factors explain, {rate}"
+        own = f"{self.n_found:,} of {count_of(self.n_features, 'feature')} {link}, {rate}."
+        if self._lost_many:
+            return f"{own} With the factors left in, {self.n_plain:,} do."
         if not self.n_found:
             return f"No evidence that any of the {self.n_features:,} features {link}, {rate}."
-        return f"{self.n_found:,} of {count_of(self.n_features, 'feature')} {link}, {rate}."
+        return own
+
+    @property
+    def _lost_many(self) -> bool:
+        return self.n_plain > 2 * self.n_found + _MANY_LOST
 
     @property
     def details(self) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from rmtlearn._core.data.blocks import dense, map_rows
+from rmtlearn._core.data.blocks import dense, is_lazy, map_rows, sample_rows, take_rows
 from rmtlearn._core.data.frames import UNSEEN, Category
 from rmtlearn._core.prepare.encode import Encode, has_gaps
 from rmtlearn._core.reporting.messages import caution
@@ -21,6 +21,8 @@ _Names = Callable[[], Array]
 
 # A batch is examined in this many rows drawn at random, and at most as many that look extreme.
 _EXAMINED_ROWS, _USUAL_SHARE = 32, 0.95
+# A fit that takes milliseconds should not spend them here.
+_SAMPLED_CELLS = 2**18
 # Sparse rows are watched in their fullest columns.
 _MAX_SPARSE_COLUMNS = 2000
 # The chance that a batch like the fitted rows has any column called out of range.
@@ -34,8 +36,10 @@ _GAUSSIAN_RANGE, _MAX_STRETCH = 4, 10
 _SHIFT_ERRORS = 4
 # A column has collapsed if this many rows span less than these shares of its quartiles or range.
 _COLLAPSE_ROWS, _SHARE_OF_QUARTILES, _SHARE_OF_RANGE = 20, 0.02, 0.003
-# So many rows with a new level may be a newcomer, and not another spelling of the column.
+# So many rows may have a new level or an empty cell by chance, and not a changed column.
 _FEW_ROWS = 5
+# Empty columns with less of the model's weight hardly raise its error.
+_NOTABLE_WEIGHT = 0.1
 # A prediction is wild this many ranges beyond the fitted targets.
 _WILD_RANGES = 2
 
@@ -59,6 +63,13 @@ class Envelope:
     high: Array
     least_range: Array
     unit: Array
+
+    @classmethod
+    def of_numbers(cls, X: Matrix) -> "Envelope":
+        """For a method that takes its rows as they are."""
+        size = int(np.clip(_SAMPLED_CELLS // X.shape[1], _EXAMINED_ROWS, TESTED_ROWS))
+        sample = take_rows(X, sample_rows(X.shape[0], size, np.random.default_rng(0)))
+        return cls.of(Encode.of(sample), sample)
 
     @classmethod
     def of(cls, encode: Encode, sample: Matrix) -> "Envelope":
@@ -93,17 +104,20 @@ class Envelope:
         kept = np.array([mean, spread, low, high, least_range, unit])[:, varies]
         return cls(columns[varies], len(rows), float(far), probe / (usual_probe or 1), *kept)
 
-    def findings(self, X: Matrix, names: _Names, given: Matrix) -> list[str]:
-        """What sets the rows of X apart, in words. `given` is X as the user had it."""
+    def findings(self, X: Matrix, names: _Names, given: Matrix = None) -> list[str]:
+        """What sets the rows of X apart, in words.
+
+        `given` is X as the user had it. Without it, only the batch as a whole is judged.
+        """
         n = X.shape[0]
-        if not len(self.columns):
+        if not len(self.columns) or is_lazy(X):
             return []
         drawn = extreme = np.arange(n)
         if n > _EXAMINED_ROWS:
             drawn = np.random.default_rng(0).choice(n, _EXAMINED_ROWS, replace=False)
         rows = self._watched(X, drawn)
         low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
-        if whole := self._of_batch(rows, low, high, names):
+        if (whole := self._of_batch(rows, low, high, names)) or given is None:
             return whole
         if extreme is not drawn:
             oddness = self._oddness(X)
@@ -189,13 +203,38 @@ def wild_predictions(values: Array, target_range: Array, given: Matrix) -> list[
     return [f"{_named_rows(wild, given)} predictions far beyond any target."] if len(wild) else []
 
 
-def caution_unlike(findings: Sequence[str]) -> None:
+def caution_unlike(
+    findings: Sequence[str], void: str = "The predicted error, probabilities and intervals"
+) -> None:
     """Warn once for all the findings, if there are any."""
     if findings:
         caution(
-            f"{UNLIKE} {' '.join(findings)} The predicted error, probabilities and intervals do "
-            "not hold for such rows. Check their units, logarithms and batch."
+            f"{UNLIKE} {' '.join(findings)} {void} do not hold for such rows. Check their units, "
+            "logarithms and batch."
         )
+
+
+def empty_columns(X: Matrix) -> Array:
+    """The columns that have no value in a batch of more than a few rows."""
+    if X.shape[0] <= _FEW_ROWS or X.dtype.kind != "f":
+        return np.empty(0, int)
+    suspects = np.flatnonzero(np.isnan(dense(X[:1], X.dtype)))
+    return suspects[np.isnan(dense(X[:, suspects])).all(axis=0)] if len(suspects) else suspects
+
+
+def emptied(names: Array, share: float) -> list[str]:
+    """Name the columns that are there but have no value, if they carried weight."""
+    text = f"{_subject('Column', names)} no value, and had {share:.0%} of the model's weight."
+    return [text] if share > _NOTABLE_WEIGHT else []
+
+
+def caution_empty_rows(X: Matrix, given: Matrix) -> None:
+    """Warn about rows in which every cell is empty."""
+    if sparse.issparse(X) or X.dtype.kind != "f":
+        return
+    suspects = np.flatnonzero(np.isnan(X[:, 0]))
+    if len(suspects) and len(empty := suspects[np.isnan(X[suspects]).all(axis=1)]):
+        caution(f"{_named_rows(empty, given)} no value at all, so the answer there is a guess.")
 
 
 def caution_absent(names: Array, share: float) -> None:

@@ -126,6 +126,9 @@ def _judge_scores(scores: Array, targets: Array) -> tuple[Array, Array]:
 
 
 def _variance_of_mean(values: Array, weights: Array, groups: Array | None) -> float:
-    deviations = weights * (values - weights @ values)
-    totals = deviations if groups is None else np.bincount(groups, deviations)
-    return float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
+    """By the jackknife, since a row that has most of the weight hardly departs from the mean."""
+    moves, shares = weights * (values - weights @ values), weights
+    if groups is not None:
+        moves, shares = np.bincount(groups, moves), np.bincount(groups, weights)
+    moves = moves / np.maximum(1 - shares, np.finfo(float).eps)
+    return float(moves @ moves) * (1 - 1 / len(moves))

@@ -24,6 +24,8 @@ from rmtlearn._core.typing import Array, Matrix
 
 # Wild targets bring any model near the trivial error, so only this much more is reported.
 _CLEARLY_WORSE = 1.1
+# A target that varies this many times less than another has under 1% of the squared error.
+_OTHER_UNITS = 10
 
 
 class SupervisedRegressor(RegressorMixin, SupervisedModel):
@@ -68,8 +70,15 @@ class SupervisedRegressor(RegressorMixin, SupervisedModel):
 
     def _read_targets(self, y: Any, n_rows: int) -> Array:
         y = check_targets(y, n_rows)
-        self._target_shape = y.shape[1:]
-        return y.reshape(n_rows, -1)
+        self._target_shape, y = y.shape[1:], y.reshape(n_rows, -1)
+        spreads = y.std(axis=0)
+        if len(small := np.flatnonzero((spreads > 0) & (spreads * _OTHER_UNITS < spreads.max()))):
+            caution(
+                f"Column {small[0]} of y varies {spreads.max() / spreads[small[0]]:,.0f} times "
+                f"less than column {spreads.argmax()}, so it has no say in the tuning or the "
+                "predicted error. Standardize y, or fit one column at a time."
+            )
+        return y
 
     def _learn_independently(self, data: FitData, rng: np.random.Generator) -> Learned:
         """If consecutive rows give each other away, tune again with runs of them left out."""

@@ -13,14 +13,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.assess import wording
-from rmtlearn._core.assess.guard import Envelope, caution_absent, caution_unlike, unseen_levels
+from rmtlearn._core.assess import guard, wording
 from rmtlearn._core.assess.left_out import Assessment, LeftOut
 from rmtlearn._core.assess.permutation import SIGNIFICANCE
 from rmtlearn._core.assess.predictor import Predictor
 from rmtlearn._core.assess.replicates import find_bunches
 from rmtlearn._core.data.blocks import is_lazy
 from rmtlearn._core.data.fit_data import FitData
+from rmtlearn._core.data.frames import caution_if_reordered
 from rmtlearn._core.data.targets import check_weights, encode_groups, one_a_row
 from rmtlearn._core.data.validation import as_generator, feature_names
 from rmtlearn._core.prepare.maps import RowMap
@@ -72,12 +72,13 @@ class SupervisedModel(BaseEstimator):
             ignored.
         """
         self._check_settings()
+        caution_if_reordered(X, y=y, groups=groups, sample_weight=sample_weight)
         table, rng = self._read(X, y, groups, sample_weight), as_generator(self.random_state)
         learned = self._learn_independently(table.data, rng)
         assessment = self._judge(learned.left_out)
         self._record(assessment, learned.left_out)
         self._check_replicates(table.in_memory, assessment, rng)
-        envelope = Envelope.of(table.encode, table.raw_sample)
+        envelope = guard.Envelope.of(table.encode, table.raw_sample)
         predictor = Predictor(table.encode, learned.model, learned.width, envelope)
         self._keep_predictor(predictor, table.data, learned.left_out)
         return self
@@ -181,8 +182,14 @@ class SupervisedModel(BaseEstimator):
         predictor, names = self._predictor, partial(feature_names, self)
         rows, absent = read_new_rows(self, X, predictor.encode.categories)
         if len(absent):
-            caution_absent(names()[absent], predictor.weight_of(absent))
-        if not is_lazy(rows):
-            findings = predictor.envelope.findings(rows, names, X)
-            caution_unlike(findings + unseen_levels(rows, predictor.encode.categories, names))
+            guard.caution_absent(names()[absent], predictor.weight_of(absent))
+        if is_lazy(rows):
+            return rows
+        findings = predictor.envelope.findings(rows, names, X)
+        findings += guard.unseen_levels(rows, predictor.encode.categories, names)
+        if len(empty := guard.empty_columns(rows)) > len(absent):
+            empty = np.setdiff1d(empty, absent)
+            findings += guard.emptied(names()[empty], predictor.weight_of(empty))
+        guard.caution_unlike(findings)
+        guard.caution_empty_rows(rows, X)
         return rows

@@ -36,18 +36,41 @@ def as_frame(X: Matrix) -> Any:
     return X.to_pandas() if hasattr(X, "to_pandas") else X if hasattr(X, "iloc") else None
 
 
-def by_name(frame: Any, names: Array | None) -> tuple[Any, Array]:
-    """Return the columns `names` of the frame, and the places of those it lacks, which are empty.
+def column_numbers(X: Matrix) -> Array | None:
+    """A frame's column labels if they are distinct numbers, such as gene ids or wavelengths."""
+    labels: Any = X.columns if hasattr(X, "iloc") and X.ndim == 2 else None
+    if labels is None or labels.dtype.kind not in "iuf" or not labels.is_unique:
+        return None
+    return labels.to_numpy()
+
+
+def by_name(frame: Any, estimator: Any) -> tuple[Any, Array]:
+    """Return the frame with the fitted columns, and the places of those it lacks, which are empty.
 
     Columns that have no names, then or now, go by position.
     """
-    given = frame.columns
-    if names is None or given.inferred_type != "string" or np.array_equal(given, names):
+    given, names = frame.columns, getattr(estimator, "feature_names_in_", None)
+    if names is None:
+        return _by_number(frame, getattr(estimator, "_column_numbers", None)), np.empty(0, int)
+    if given.inferred_type != "string" or np.array_equal(given, names):
         return frame, np.empty(0, int)
     wanted = frame.loc[:, given.isin(names)]
     if len(repeated := wanted.columns[wanted.columns.duplicated()]) or len(set(names)) < len(names):
         raise ValueError(f"Columns cannot be matched by name: {list_of(repeated)} is repeated.")
     return wanted.reindex(columns=names), np.flatnonzero(wanted.columns.get_indexer(names) < 0)
+
+
+def caution_if_reordered(X: Matrix, **aligned: Any) -> None:
+    """Warn about a pandas argument that has the ids of X's rows in another order."""
+    if not hasattr(X, "iloc") or not X.index.is_unique:
+        return
+    for name, values in aligned.items():
+        ids = values.index if hasattr(values, "iloc") else X.index
+        if not ids.equals(X.index) and len(ids) == len(X) and X.index.isin(ids).all():
+            caution(
+                f"{name} has the index of X in another order, and rows are matched by position. "
+                f"To match them by index, pass {name}.loc[X.index]."
+            )
 
 
 def find_categories(frame: Any) -> tuple[Category, ...]:
@@ -93,6 +116,21 @@ def coded(frame: Any, categories: Sequence[Category]) -> Any:
             )
         matrix[:, column] = np.append(values, np.nan)[cells.places]
     return pd.DataFrame(matrix, columns=frame.columns, copy=False)
+
+
+def _by_number(frame: Any, fitted: Array | None) -> Any:
+    """To scikit-learn numbers are no names, and it would take such columns in any order."""
+    given = column_numbers(frame)
+    if fitted is None or given is None or len(given) != len(fitted):
+        return frame
+    if not len(others := np.setdiff1d(given, fitted)):
+        return frame if np.array_equal(given, fitted) else frame[fitted]
+    if not np.array_equal(given, np.arange(len(given))):
+        caution(
+            f"The fit had no column labeled {list_of(others)}, so the columns were matched by "
+            "position. If the labels are names, make them text: X.rename(columns=str)."
+        )
+    return frame
 
 
 def _places_of_objects(frame: Any) -> list[int]:

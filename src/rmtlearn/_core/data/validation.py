@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rmtlearn._core.data.blocks import dense, is_lazy, with_known_shape
-from rmtlearn._core.data.frames import as_frame, by_name
+from rmtlearn._core.data.frames import as_frame, by_name, column_numbers
 from rmtlearn._core.reporting.summary import list_of
 from rmtlearn._core.typing import Array, Matrix, Seed
 
@@ -31,7 +31,9 @@ def check_matrix(
     input becomes CSR without repeated entries. With `lazy`, a Dask array stays one, and is checked
     as its chunks are read. Without `finite`, NaN and infinity are left to the caller.
     """
-    if not fitting:
+    if fitting:
+        estimator._column_numbers = column_numbers(X)
+    else:
         check_is_fitted(estimator)
         X = _in_fitted_order(estimator, X)
     if is_lazy(X):
@@ -110,10 +112,12 @@ def as_generator(random_state: Seed) -> np.random.Generator:
 
 
 def feature_names(estimator: BaseEstimator) -> Array:
-    """The names of the columns seen in `fit`, or x0, x1, … if they had none."""
+    """The names of the columns seen in `fit`, or else x and each one's number."""
     if hasattr(estimator, "feature_names_in_"):
         return estimator.feature_names_in_
-    return np.array([f"x{column}" for column in range(estimator.n_features_in_)], dtype=object)
+    numbers = getattr(estimator, "_column_numbers", None)
+    labels = range(estimator.n_features_in_) if numbers is None else numbers
+    return np.array([f"x{label}" for label in labels], dtype=object)
 
 
 def _require(valid: bool, name: str, value: Any, expected: str, auto: bool) -> None:
@@ -125,7 +129,7 @@ def _require(valid: bool, name: str, value: Any, expected: str, auto: bool) -> N
 def _in_fitted_order(estimator: BaseEstimator, X: Matrix) -> Matrix:
     if (frame := as_frame(X)) is None:
         return X
-    frame, absent = by_name(frame, getattr(estimator, "feature_names_in_", None))
+    frame, absent = by_name(frame, estimator)
     if len(absent):
         raise ValueError(
             f"X lacks {list_of(frame.columns[absent])}, of the feature names seen in the fit."

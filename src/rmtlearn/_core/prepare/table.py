@@ -70,7 +70,7 @@ def read_new_rows(
     if _is_plain(X) and names is None and X.shape[1] == estimator.n_features_in_:
         return X, absent  # the full check would take longer than a linear model's prediction
     if (frame := as_frame(X)) is not None:
-        frame, absent = by_name(frame, names)
+        frame, absent = by_name(frame, estimator)
         X = coded(frame, categories)
     elif any(one.levels for one in categories):
         raise ValueError("The model was fitted on a frame with categories, so X must be a frame.")

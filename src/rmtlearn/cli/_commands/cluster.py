@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from rmtlearn._core.reporting.messages import collect_cautions
+from rmtlearn.cli._answers import leaves_of
 from rmtlearn.cli._command import Significance
 from rmtlearn.cli._count_clusters import cluster_counts
 from rmtlearn.cli._counts import CountOptions
 from rmtlearn.cli._h5ad import check_output, h5ad_writers
 from rmtlearn.cli._known_labels import compared_with_annotations, compared_with_labels
-from rmtlearn.cli._output import Output, with_feature_names
+from rmtlearn.cli._output import Output, with_cautions, with_feature_names
 from rmtlearn.cli._saving import Save
 from rmtlearn.cli._table_file import Predict, TableFile
 
@@ -40,7 +42,6 @@ def cluster(
     predict: Predict = None,
 ) -> None:
     """Group the rows into clusters, or find that there are none."""
-    from rmtlearn._core.data.blocks import gather
     from rmtlearn.cluster import AdaptiveSpectralClustering
     from rmtlearn.integrations._anndata_slots import store_labels
 
@@ -65,13 +66,13 @@ def cluster(
     summary = compared_with_annotations(named.summary(), model.labels_, table.annotations)
     saving.write(model, source, table, summary=summary, tree=tree)
 
-    # The finest level of the tree is the leaves, from which every other follows.
-    leaves = gather(model.labels_at(len(model.tree_), wanted.X)) if predict else model.leaves_
+    with collect_cautions() as cautions:
+        leaves = leaves_of(model, wanted) if predict else model.leaves_
     labels = model.tree_[model.n_clusters_ - 1][leaves]
     counts = range(2, len(model.tree_) + 1) if tree else ()
     levels = [(f"cluster_of_{count}", model.tree_[count - 1][leaves]) for count in counts]
     known = (model.labels_, table.target) if wanted.target is None else (labels, wanted.target)
-    summary = compared_with_labels(summary, *known)
+    summary = compared_with_labels(with_cautions(summary, cautions), *known)
 
     def store(adata: Any) -> None:
         store_labels(adata, labels, summary, "cluster")

@@ -1,6 +1,5 @@
 """`rmtlearn denoise`."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -14,7 +13,7 @@ from rmtlearn.cli._commands.inspect import (
 )
 from rmtlearn.cli._counts import CountOptions, with_note
 from rmtlearn.cli._h5ad import h5ad_writers
-from rmtlearn.cli._output import Output, with_feature_names
+from rmtlearn.cli._output import Output, with_cautions, with_feature_names
 from rmtlearn.cli._saving import Save
 from rmtlearn.cli._table_file import Predict, TableFile
 
@@ -56,14 +55,15 @@ def denoise(
         CountPCA(k or "auto") if options.counts else SpikedPCA(k or "auto", noise_variance=known)
     )
     model.set_params(significance=significance)
+    model.fit(table.X, **options.batch_of(table))
+    named = with_feature_names(model, table)
     with collect_cautions() as cautions:
-        model.fit(table.X, **options.batch_of(table))
         if output.out:
-            denoised = model.denoise(wanted.X, **options.batch_of(wanted))
+            denoised = named.denoise(wanted.X, **options.batch_of(wanted))
         elif not options.counts:
             model.denoise(table.X[:1])  # one row is enough to hear any caution about denoising
     saving.write(model, source, table, batch=options.batch)
-    summary = replace(with_feature_names(model, table).summary(), cautions=cautions)
+    summary = with_cautions(named.summary(), cautions)
 
     def store(adata: Any) -> None:
         adata.layers["denoised"] = denoised

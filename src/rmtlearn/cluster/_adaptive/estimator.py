@@ -1,6 +1,7 @@
 """The `AdaptiveSpectralClustering` estimator."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,12 +10,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.assess.dependence import find_dependence
+from rmtlearn._core.assess.guard import Envelope, caution_unlike
 from rmtlearn._core.data.blocks import gather, map_rows, sample_rows, take_rows
 from rmtlearn._core.data.validation import (
     as_generator,
     check_count,
     check_fraction,
     check_matrix,
+    feature_names,
 )
 from rmtlearn._core.prepare.maps import Chain, Rescale, RowMap
 from rmtlearn._core.prepare.rows import distinct_rows
@@ -157,8 +160,8 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
 
     def predict(self, X: Matrix) -> Matrix:
         """Give each row the nearest cluster; lazily, if X is a Dask array."""
-        X = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
-        return self._map(X, self.tree_[self.n_clusters_ - 1].take)
+        rows = self._new_rows(X)
+        return self._map(rows, self.tree_[self.n_clusters_ - 1].take)
 
     def labels_at(self, n_clusters: int, X: Matrix | None = None) -> Matrix:
         """Return the labels at a coarser or finer level of the tree, without a refit.
@@ -184,7 +187,7 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         level = self.tree_[n_clusters - 1]
         if X is None:
             return level[self.leaves_]
-        return self._map(check_matrix(self, X, fitting=False, sparse=True, lazy=True), level.take)
+        return self._map(self._new_rows(X), level.take)
 
     def summary(self) -> Summary:
         """Say what was found, why, and how far to trust it."""
@@ -203,9 +206,16 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
         check_count("max_samples", self.max_samples, minimum=fewest)
         check_fraction("significance", self.significance)
 
+    def _new_rows(self, X: Matrix) -> Matrix:
+        rows = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
+        findings = self._envelope.findings(rows, partial(feature_names, self), X)
+        caution_unlike(findings, "The clusters")
+        return rows
+
     def _draw_sample(self, X: Matrix, rng: np.random.Generator) -> Sample:
         self.sample_indices_ = sample_rows(X.shape[0], self.max_samples, rng)
         rows = take_rows(X, self.sample_indices_)
+        self._envelope = Envelope.of_numbers(rows)
         first, copies = distinct_rows(rows)
         wanted = self.max_clusters if self.n_clusters == "auto" else self.n_clusters
         check_enough_rows(1 if self.n_clusters == "auto" else wanted, len(copies), len(first))

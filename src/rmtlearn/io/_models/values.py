@@ -17,6 +17,8 @@ from rmtlearn.io._models.archive import PLAIN_DTYPES
 from rmtlearn.io._models.kinds import ESTIMATORS, class_of, kind_of
 
 _FITTED_NAME = re.compile(r"[a-z]\w*_")
+# What an estimator may check new rows against: the key in a file, and the attribute.
+_CHECKS = {"column_numbers": "_column_numbers", "envelope": "_envelope"}
 _SPARSE = {"csr": sparse.csr_array, "csc": sparse.csc_array}
 
 
@@ -51,15 +53,17 @@ class Packer:
         )
 
     def estimator(self, model: Any, kind: str, summary: Summary | None = None) -> dict[str, Any]:
-        """Its settings, public attributes, predictor and summary; nothing else of the fit."""
+        """Its settings, public attributes, checks, predictor and summary, and nothing else."""
         settings = model.get_params(deep=False)
         if isinstance(settings.get("random_state"), np.random.Generator | np.random.RandomState):
             settings["random_state"] = None
         fitted = {name: x for name, x in vars(model).items() if _FITTED_NAME.fullmatch(name)}
+        checks = {key: vars(model)[name] for key, name in _CHECKS.items() if name in vars(model)}
         return {
             "kind": kind,
             "settings": self._each(settings, kind),
             "fitted": self._each(fitted, kind),
+            "checks": self._each(checks, kind),
             "predictor": self.pack(model._predictor, f"{kind}._predictor"),
             "summary": self.pack(summary or model.summary(), f"{kind}.summary()"),
         }
@@ -119,6 +123,7 @@ def _estimator(cls: type, node: dict[str, Any], arrays: Mapping[str, Array]) -> 
         raise ValueError("an attribute has a name that no fit gives")
     vars(model).update(
         _unpack_each(node["fitted"], arrays),
+        **{_CHECKS[key]: check for key, check in _unpack_each(node["checks"], arrays).items()},
         _predictor=unpack(node["predictor"], arrays),
         _cautions=tuple(summary.cautions),
         summary=SavedSummary(model, summary),

@@ -18,7 +18,7 @@ from rmtlearn.io._tables import samples
 from rmtlearn.io._tables.annotations import described
 from rmtlearn.io._tables.grid import Grid, as_text, take_columns
 from rmtlearn.io._tables.hints import GENES_IN_ROWS, hints
-from rmtlearn.io._tables.lookup import text_features
+from rmtlearn.io._tables.lookup import repeats_caution, text_features
 from rmtlearn.io._tables.misfits import misfit_cautions, text_caution
 from rmtlearn.io._tables.options import Options
 from rmtlearn.io._tables.roles import Roles
@@ -41,7 +41,9 @@ def assemble(grid: Grid, roles: Roles, options: Options) -> Table:
         raise ValueError(" ".join([f"{grid.file_name} has no numeric feature.", *table.notes]))
     notes = [*_account(table, grid, roles, len(text)), *table.notes]
     cautions = list(table.cautions)
-    if not options.like:
+    if options.like:
+        cautions += repeats_caution(grid, options.like)
+    else:
         notes += [*_idle_options(roles, options), *hints(table, grid.transposed)]
         if (grid.is_table or grid.transposed) and not options.is_series:
             cautions += misfit_cautions(

@@ -1,7 +1,7 @@
 """Find a grid's columns by the names that options, or another table, give them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -77,6 +77,16 @@ def features_like(grid: Grid, like: Table, allow_absent: bool) -> tuple[Array, d
         for name, place in zip(wanted[is_text], places[is_text].tolist(), strict=True)
         if place >= 0
     }
+
+
+def repeats_caution(grid: Grid, like: Table) -> Iterator[str]:
+    """Warn if a feature's name is on more columns than in the fitted file."""
+    fitted = Counter(() if like.n_unnamed_columns else like.feature_names)
+    if repeated := [name for name in Counter(grid.names) - fitted if name in fitted]:
+        yield (
+            f"{grid.file_name} has more columns named {listed(repeated)} than the fitted file. The "
+            "first were used; remove those that are not the fitted ones."
+        )
 
 
 def text_features(table: Table) -> Array:
