@@ -41,6 +41,9 @@ def test_risk_sorts_by_date_and_writes_the_portfolio_and_a_report(run_cli, tmp_p
         ("AAA BBB CCC", "CCC,AAA\n0.25,0.75\n"),
         ("AAA BBB CCC", "0.75\n0\n0.25\n"),
         ("AAA BBB CCC", "ticker,price,Weight\nCCC,9.5,0.25\nAAA,3.5,0.75\n"),
+        ("AAA BBB CCC", "name,ticker,weight\nCee,CCC,0.25\nAcme,AAA,0.75\n"),
+        ("AAA BBB CCC", "date,CCC,AAA\n2024-03-09,0.25,0.75\n"),
+        ("AAA BBB ALL", "ticker,weight\nAAA,0.5\nBBB,0\nAAA,0.25\nALL,0.25\n"),
         ("7203 6758 9984", "code,weight\n9984,0.25\n7203,0.75\n"),
     ],
 )
@@ -130,3 +133,67 @@ def test_the_other_models_are_saved_too(run_cli, command, column):
     run_cli(command, "prices.csv", "--returns", "--save", "model.rmt")
     run_cli("predict", "model.rmt", "prices.csv", "--out", "out.csv")
     assert pd.read_csv("out.csv")[column].gt(0).sum() == 199
+
+
+def risk_of(run_cli, prices, *options):
+    prices.to_csv("other.csv", index_label="Date")
+    return json.loads(run_cli("risk", "other.csv", "--returns", "--json", *options).stdout)
+
+
+def saved_prices():
+    write_prices()
+    return pd.read_csv("prices.csv", index_col=0, parse_dates=True).sort_index()
+
+
+def test_weekends_and_cash_do_not_change_the_risk_of_the_stocks(run_cli, tmp_path):
+    prices = saved_prices()
+    (tmp_path / "w.csv").write_text("AAA,0.5\nBBB,0.5\n")
+    plain = risk_of(run_cli, prices, "--weights", "w.csv")["value_at_risk"]
+    daily = prices.asfreq("D")
+    coin = 9 * np.cumprod(1 + np.random.default_rng(1).normal(0, 0.01, len(daily)))
+    interest = 100 * 1.0001 ** np.arange(len(prices))
+    for other, tolerance in [
+        (daily, 1e-6),
+        (prices.assign(cash=interest), 1e-4),
+        (prices.assign(cash=interest.round(6)), 1e-4),
+        (daily.assign(coin=coin), 0.15),
+    ]:
+        found = risk_of(run_cli, other, "--weights", "w.csv")
+        assert found["n_samples"] == len(prices) - 1
+        assert found["value_at_risk"] == pytest.approx(plain, rel=tolerance)
+
+
+def test_prices_that_give_false_returns_are_cautioned(run_cli):
+    prices = saved_prices()
+    sparse, filled = prices.copy(), prices.copy()
+    sparse.iloc[::3, 0], filled.iloc[-40:, 1] = np.nan, filled.iloc[-41, 1]
+    assert "In 'AAA', 50% of the moves" in risk_of(run_cli, sparse)["cautions"][0]
+    assert "returns of BBB start or end with" in risk_of(run_cli, filled)["cautions"][0]
+
+
+def test_one_tickers_quotes_are_one_asset(run_cli):
+    close = saved_prices()["AAA"]
+    quotes = pd.DataFrame({"Open": close + 1, "Close": close + 2, "Adj Close": close})
+    found = risk_of(run_cli, quotes.assign(Volume=np.arange(len(close)) % 7 + 1))
+    assert found["volatility"] == risk_of(run_cli, close)["volatility"]
+
+
+def test_sides_and_numbers_of_shares_are_not_taken_for_weights(run_cli, tmp_path):
+    prices = saved_prices()
+    (tmp_path / "w.csv").write_text("ticker,shares\nAAA,50\nBBB,30\n")
+    assert "by the prices" in risk_of(run_cli, prices, "--weights", "w.csv")["cautions"][0]
+    (tmp_path / "w.csv").write_text("ticker,side,weight\nAAA,long,0.5\nBBB,short,0.3\n")
+    assert "negative weights" in run_cli("risk", "other.csv", "--weights", "w.csv").stderr
+
+
+def test_a_saved_portfolio_is_followed_across_a_holiday(run_cli, tmp_path):
+    prices = saved_prices()
+    (tmp_path / "w.csv").write_text("AAA,1\nBBB,0\n")
+    risk_of(run_cli, prices, "--weights", "w.csv", "--save", "m.rmt")
+    later = pd.DataFrame(np.outer([50, np.nan, 40], [1, 1, 1]), prices.index[-3:], prices.columns)
+    later.to_csv("new.csv")
+    found = json.loads(run_cli("predict", "m.rmt", "new.csv", "--out", "o.csv", "--json").stdout)
+    assert_allclose(pd.read_csv("o.csv")["return"], [-0.2])
+    assert found["n_breaches"] == 1
+    as_returns = run_cli("predict", "m.rmt", "other.csv", "--afresh", "--json")
+    assert "as prices or percentages" in json.loads(as_returns.stdout)["cautions"][0]

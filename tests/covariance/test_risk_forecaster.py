@@ -180,3 +180,12 @@ def test_the_pictures_show_the_backtest():
     assert_allclose(realized.get_ydata()[-1], np.sqrt(np.mean(test.returns[-21:] ** 2)))
     breaches = plot.value_at_risk_backtest(model, "equal_weights").lines[-1]
     assert_array_equal(breaches.get_ydata(), test.returns[-test.returns > test.value_at_risk])
+
+
+def test_a_frame_is_taken_in_the_order_of_its_dates_and_by_its_labels():
+    returns = np.random.default_rng(0).normal(size=(300, 4)) * np.linspace(0.01, 0.03, 300)[:, None]
+    frame = pd.DataFrame(returns, pd.bdate_range("2024-01-01", periods=300), [11, 12, 13, 14])
+    for model in (NonlinearShrinkage(half_life=30), RiskForecaster()):
+        expected = model.fit(returns).covariance_
+        np.testing.assert_allclose(model.fit(frame[::-1]).covariance_, expected, atol=1e-10)
+    assert model.volatility({13: 1}) == pytest.approx(expected[2, 2] ** 0.5)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rmtlearn import TrustWarning
+from rmtlearn.io import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::rmtlearn.TrustWarning")
 
@@ -251,3 +252,10 @@ def test_leaving_out_nearly_all_as_text_brings_a_caution(read):
     with pytest.warns(TrustWarning, match="rests on 'age' alone"):
         read(text)
     assert not read(text, categories=True).cautions
+
+
+@pytest.mark.parametrize("statistics", [["sum", "mean"], ["mean", "std"], ["min", "sum", "max"]])
+def test_several_last_rows_of_statistics_are_skipped(tmp_path, statistics):
+    frame = pd.DataFrame(np.random.default_rng(0).gamma(9, size=(9, 3)), list("abcdefghi"))
+    pd.concat([frame, frame.agg(statistics)]).add_prefix("x").to_csv(tmp_path / "t.csv")
+    np.testing.assert_allclose(read_table(tmp_path / "t.csv").X, frame)

@@ -9,12 +9,12 @@ from sklearn.base import is_classifier, is_clusterer, is_outlier_detector, is_re
 from sklearn.utils import get_tags
 
 from rmtlearn import Summary
+from rmtlearn._core.assess.guard import caution_unlike
 from rmtlearn._core.data.blocks import dense, gather
 from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn._core.reporting.summary import count_of, list_of
 from rmtlearn.cli._answers import Answers, leaves_of
 from rmtlearn.cli._commands.outliers import outlier_columns, outlier_sections
-from rmtlearn.cli._commands.risk import breach_columns
 from rmtlearn.cli._known_labels import compared_with_labels
 from rmtlearn.cli._output import SEE_OUT, with_cautions, with_findings, with_row_ids
 from rmtlearn.cli._saved_run import SavedRun
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from rmtlearn.report import Section
 
 _USUAL_LEVEL = 0.9
+# No crash is this many times the value at risk on most days.
+_OTHER_UNITS = 10
 
 
 @dataclass(frozen=True)
@@ -151,8 +153,29 @@ def _outliers(run: SavedRun) -> Applied:
 
 
 def _risk(run: SavedRun, level: float) -> Applied:
+    """How the saved portfolio fared on later rows. Among known cells, an empty one is no move."""
     table, model, _ = _rows(run)
-    return Applied.to_rows(table, model.summary(), breach_columns(model, table, level))
+    given, moves = run.settings.get("weights"), dense(gather(table.X))
+    weights = model.minimum_variance_weights_ if given is None else given
+    is_known = ~np.isnan(moves[:, weights != 0]).all(axis=1)
+    returns = np.where(is_known, np.nan_to_num(moves) @ weights, np.nan)
+    loss = model.value_at_risk(weights, level)
+    if np.median(np.abs(returns[is_known])) > _OTHER_UNITS * loss:
+        finding = "Most are far beyond the value at risk, as prices or percentages would be."
+        caution_unlike([finding], "The forecasts")
+    breaches = -returns > loss
+    text = (
+        f"The portfolio lost more than its value at risk in {breaches.sum():,} of the "
+        f"{count_of(is_known.sum(), 'new row')}, where {(1 - level) * is_known.sum():.1f} were "
+        "expected."
+    )
+    results = [
+        ("return", returns),
+        ("value_at_risk", np.full(len(returns), loss)),
+        ("breach", breaches.astype(int)),
+    ]
+    summary = with_findings(model.summary(), text, n_breaches=breaches.sum())
+    return Applied.to_rows(table, summary, results)
 
 
 def _distances(run: SavedRun) -> Applied:

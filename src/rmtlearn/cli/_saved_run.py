@@ -43,6 +43,7 @@ class SavedRun:
             notes.append(f"These are as in the fit, unless you give them or --afresh: {flags}.")
         note("\n".join(notes))
         columns, settings = (saved.command.get(key, {}) for key in ("columns", "settings"))
+        settings = {**settings, "returns": False} if afresh else settings
         return cls(saved.model, replace(source, **reused), columns, settings, tuple(notes))
 
     def read(self, *, lazy: bool = False, **settings: Any) -> Table:

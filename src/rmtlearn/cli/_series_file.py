@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
+from rmtlearn.cli._output import heeding_cautions
 from rmtlearn.cli._table_file import TableFile
 from rmtlearn.cli._terminal import note
 from rmtlearn.io import Table
 from rmtlearn.io._calendar import Timeline, in_time_order
+from rmtlearn.io._names import lookalike_cautions
 
 if TYPE_CHECKING:
     from rmtlearn.cli._saved_run import SavedRun
@@ -88,6 +91,7 @@ class Series:
         if not len(observed):
             raise ValueError("There is nothing to forecast: the series are empty in every row.")
         n_future = len(timeline.values) - observed[-1] - 1
+        _refuse_blank_flags(timeline.values[:, len(names) :], inputs)
         timeline = _without_gaps(timeline, n_future, np.array([*names, *inputs]), source.missing)
         rows, known = np.hsplit(timeline.values, [len(names)])
         notes = (*_idle_flags(source, bool(levels)), *timeline.notes)
@@ -171,6 +175,9 @@ def _levels_of(table: Table, exogenous: list[str]) -> Levels:
                 f"--exogenous: {name!r} is text with {count_of(len(counts), 'value')}. An input "
                 f"is a number, or one of 2 to {_MOST_LEVELS} kinds."
             )
+        with heeding_cautions():
+            for text in lookalike_cautions(counts.index.to_numpy(), f"the column {name!r}"):
+                caution(text)
         levels[name] = [*counts.index[:1], *sorted(counts.index[1:])]
     return levels
 
@@ -205,9 +212,8 @@ def _without_gaps(timeline: Timeline, n_future: int, names: Array, missing: str 
     if not (n_gaps := int(np.isnan(past).sum())):
         return timeline
     if missing not in ("mean", "drop-rows"):
-        _refuse_gaps(
-            past, names, np.arange(1, len(past) + 1) if dates is None else timeline.spelled(dates)
-        )
+        steps = np.arange(1, len(past) + 1) if dates is None else timeline.spelled(dates)
+        _refuse_gaps(past, names, steps)
     if missing == "mean":
         past[:] = pd.DataFrame(past).interpolate(limit_area="inside")
         n_filled = n_gaps - int(np.isnan(past).sum())
@@ -222,6 +228,15 @@ def _without_gaps(timeline: Timeline, n_future: int, names: Array, missing: str 
     kept = np.r_[whole, np.ones(n_future, bool)]
     dates = None if dates is None else dates[kept]
     return replace(timeline, values=values[kept], dates=dates, notes=notes, cautions=cautions)
+
+
+def _refuse_blank_flags(known: Array, names: list[str]) -> None:
+    """Filling an input that is one number or empty would make it a constant."""
+    for column, name in zip(known.T, names, strict=True):
+        if np.isnan(column).any() and len(np.unique(column[~np.isnan(column)])) == 1:
+            raise ValueError(
+                f"--exogenous: {name!r} has one value and empty cells. If those mean 0, write 0."
+            )
 
 
 def _refuse_gaps(values: Array, names: Array, ids: Array, advice: str | None = None) -> None:

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.data.blocks import gather, map_rows
+from rmtlearn._core.data.frames import time_order
 from rmtlearn._core.data.validation import check_positive, feature_names
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.covariance._fit_rows import FitRows, row_weights
@@ -97,8 +98,8 @@ class CovarianceEstimator(BaseEstimator):
     def _rows_to_fit(self, X: Matrix, sample_weight: Any) -> FitRows:
         if self.half_life is not None:
             check_positive("half_life", self.half_life)
-        X = self._checked(X, fitting=True)
-        weights = row_weights(X.shape[0], sample_weight, self.half_life)
+        order, X = time_order(X), self._checked(X, fitting=True)
+        weights = row_weights(X.shape[0], sample_weight, self.half_life, order)
         rows = FitRows.of(X, weights, partial(feature_names, self))
         self._n_samples, self.n_effective_samples_ = X.shape[0], rows.effective_rows
         self._n_missing = 0 if rows.missing is None else int(rows.missing.sum())

@@ -90,13 +90,16 @@ class FitRows:
         return np.append(values, default)[self.places]
 
 
-def row_weights(n_rows: int, sample_weight: Any, half_life: float | None) -> Array | None:
-    """The user's weights, times a decay from the last row back; None if neither is given."""
+def row_weights(
+    n_rows: int, sample_weight: Any, half_life: float | None, order: Array | None
+) -> Array | None:
+    """The user's weights, times a decay from the last row in `order`; None if neither is given."""
     if sample_weight is None and half_life is None:
         return None
     weights = check_weights(sample_weight, n_rows)
     if half_life is not None:
-        ages = np.maximum(np.flatnonzero(weights)[-1] - np.arange(n_rows), 0)
+        times = np.arange(n_rows) if order is None else order.argsort()
+        ages = np.maximum(times[weights > 0].max() - times, 0)
         weights = weights * 0.5 ** (ages / half_life)
     return weights / weights.max()
 

@@ -73,6 +73,14 @@ def caution_if_reordered(X: Matrix, **aligned: Any) -> None:
             )
 
 
+def time_order(X: Matrix) -> Array | None:
+    """The rows from the oldest on, if X's index has dates in another order."""
+    index = X.index if hasattr(X, "iloc") else None
+    if index is None or index.inferred_type not in ("datetime64", "datetime", "date", "period"):
+        return None
+    return None if index.is_monotonic_increasing else index.argsort(kind="stable")
+
+
 def find_categories(frame: Any) -> tuple[Category, ...]:
     """The categorical columns, and those of text that is not all numbers.
 

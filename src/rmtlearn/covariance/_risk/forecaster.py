@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.data.frames import time_order
 from rmtlearn._core.data.validation import check_count, check_matrix, feature_names
 from rmtlearn._core.reporting.messages import caution, collect_cautions, narrated, progress
 from rmtlearn._core.reporting.summary import Summary, count_of
@@ -114,7 +115,8 @@ class RiskForecaster(BaseEstimator):
         Parameters
         ----------
         X : array of shape (n_samples, n_features)
-            Returns, oldest first, with a column for each asset. NaN marks a missing cell.
+            Returns, with a column for each asset. NaN marks a missing cell. The rows are oldest
+            first, unless the index of a frame gives their dates.
         y : None
             Ignored.
 
@@ -123,8 +125,10 @@ class RiskForecaster(BaseEstimator):
         self
         """
         check_count("horizon", self.horizon)
+        order = time_order(X)
         X = check_matrix(self, X, fitting=True, min_rows=_MIN_ROWS, sparse=True, finite="allow-nan")
-        rows, returns, observed = self._complete_returns(X)
+        rows, returns, observed = self._complete_returns(X if order is None else X[order])
+        rows = rows if order is None else order[rows]
         risky = self._risky_columns(returns)
         returns, observed = returns[:, risky], observed[:, risky]
         step = int(np.clip(len(returns) // 12, 2, MONTH))
@@ -153,7 +157,7 @@ class RiskForecaster(BaseEstimator):
         Parameters
         ----------
         weights : array of shape (n_features,), or a dict or Series by column name
-            The positions, as shares or as amounts of money. A name that is absent has weight 0.
+            The positions, as fractions or as amounts of money. An absent name has weight 0.
 
         Returns
         -------
@@ -161,7 +165,8 @@ class RiskForecaster(BaseEstimator):
             √(wᵀ·covariance_·w), in the unit of the returns times that of the weights.
         """
         check_is_fitted(self)
-        weights = weights_in_order(weights, feature_names(self))
+        numbers = self._column_numbers
+        weights = weights_in_order(weights, feature_names(self) if numbers is None else numbers)
         return float(np.sqrt(max(self._predictor.variance(weights), 0)))
 
     def value_at_risk(self, weights: Any, level: float = 0.99) -> float:
@@ -243,8 +248,15 @@ class RiskForecaster(BaseEstimator):
         if not risky.all():
             names = name_some(feature_names(self)[~risky])
             caution(
-                "These columns are constant, so they carry no risk and were left out of the "
-                f"portfolios of least variance and equal weights: {names}."
+                "These columns are all but constant, so they carry no risk and were left out of "
+                f"the portfolios of least variance and equal weights: {names}."
+            )
+        is_flat = ~returns[:MONTH].any(axis=0) | ~returns[-MONTH:].any(axis=0)
+        if np.any(is_flat & risky):
+            caution(
+                f"The returns of {name_some(feature_names(self)[is_flat & risky])} start or end "
+                f"with {MONTH} zeros or more, which looks safe. If prices were filled in before a "
+                "listing or after a delisting, leave those cells empty."
             )
         return risky
 

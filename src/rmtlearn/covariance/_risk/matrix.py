@@ -18,6 +18,8 @@ _LARGEST_SWING = 16
 _PRIOR_CELLS = 4
 # A back-tested portfolio is held for at most one part in this many of the rows.
 _FEWEST_CHOICES = 6
+# Interest that accrues in a rounded price moves by less than this share of the other columns.
+_CASH = 1e-3
 # A variance below this share of another is only rounding.
 NEGLIGIBLE = 1e-10
 
@@ -69,8 +71,10 @@ def key_portfolios(shape: FactoredGaussian, mean: Array) -> Array:
 
 
 def varies(returns: Array) -> Array:
-    """Mark the columns that are not constant over the rows that a fit looks at."""
-    return np.ptp(returns[-_WINDOW:], axis=0) > 0
+    """Mark the columns that vary, by more than rounding, over the rows that a fit looks at."""
+    ranges = np.ptp(returns[-_WINDOW:], axis=0)
+    moves = ranges > NEGLIGIBLE * np.abs(returns[-1])
+    return moves & (ranges > _CASH * np.median(ranges[moves])) if moves.any() else moves
 
 
 def walk_forward(returns: Array, observed: Array, step: int) -> Array:

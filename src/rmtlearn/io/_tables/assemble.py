@@ -21,6 +21,7 @@ from rmtlearn.io._tables.hints import GENES_IN_ROWS, hints
 from rmtlearn.io._tables.lookup import repeats_caution, text_features
 from rmtlearn.io._tables.misfits import misfit_cautions, text_caution
 from rmtlearn.io._tables.options import Options
+from rmtlearn.io._tables.returns import to_returns
 from rmtlearn.io._tables.roles import Roles
 from rmtlearn.io._tables.table import Table
 
@@ -38,7 +39,8 @@ def assemble(grid: Grid, roles: Roles, options: Options) -> Table:
     )
     has_series = options.numeric_target and table.target is not None
     if not (table.X.shape[1] or text or has_series):
-        raise ValueError(" ".join([f"{grid.file_name} has no numeric feature.", *table.notes]))
+        reasons = " ".join([*table.cautions, *table.notes])
+        raise ValueError(f"{grid.file_name} has no numeric feature. {reasons}".strip())
     notes = [*_account(table, grid, roles, len(text)), *table.notes]
     cautions = list(table.cautions)
     if options.like:
@@ -91,7 +93,7 @@ def _treated(table: Table, grid: Grid, roles: Roles, options: Options) -> Table:
         return grid.place(int(rows[row]), names[column], int(roles.features[column]))
 
     if options.returns:
-        table, rows = samples.to_returns(table, file_name, locate)
+        table, rows = to_returns(table, file_name, locate, is_ragged=options.missing == "keep")
     is_whole = samples.is_finite(table.X)
     if not is_whole:
         samples.refuse_infinite(table.X, file_name, locate)

@@ -1,4 +1,4 @@
-"""Steps on a table's numbers: prices to returns, and missing cells."""
+"""A table's missing and infinite cells."""
 
 import operator
 from collections.abc import Callable
@@ -51,28 +51,6 @@ def refuse_cells(bad: Matrix, message: str, locate: Locate) -> None:
         )
 
 
-def to_returns(table: Table, name: str, locate: Locate) -> tuple[Table, Array]:
-    """Turn prices into changes from the date before, and return the rows that remain."""
-    prices = in_memory(table.X, name).astype(float)
-    refuse_cells(
-        prices <= 0,
-        f"Returns need positive prices, and {name} has {{count}} of zero or less, the first in "
-        "{first}. If it holds returns already, leave out --returns.",
-        locate,
-    )
-    if table.dates is not None and table.dates.has_duplicates:
-        repeated = table.dates[table.dates.duplicated()][0]
-        raise ValueError(f"Returns need one row a date, and {name} has several for {repeated}.")
-    order = np.arange(len(prices)) if table.dates is None else table.dates.argsort()
-    with np.errstate(all="ignore"):
-        prices[order[1:]] = prices[order[1:]] / prices[order[:-1]] - 1
-    rows = np.sort(order[1:])
-    if not len(rows):
-        raise ValueError(f"Returns need at least two rows of prices, and {name} has one.")
-    note = "Prices became simple returns from one " + ("row" if table.dates is None else "date")
-    return _take_rows(replace(table, X=prices), rows, f"{note} to the next."), rows
-
-
 def without_gaps(table: Table, name: str, *, fill: bool) -> Table:
     """Drop the steps of a series that lack a value, but first `fill` those between two others.
 
@@ -95,7 +73,7 @@ def without_gaps(table: Table, name: str, *, fill: bool) -> Table:
     if not len(rows):
         raise ValueError(f"No row of {name} has a value in every column.")
     note = f"Dropped {count_of(len(values) - len(rows), 'row')} with missing cells."
-    return table if len(rows) == len(values) else _take_rows(table, rows, note)
+    return table if len(rows) == len(values) else take_rows(table, rows, note)
 
 
 def refuse_infinite(X: Matrix, name: str, locate: Locate) -> None:
@@ -149,7 +127,7 @@ def treat_missing(
     else:
         rows = np.flatnonzero(gather(gaps.sum(axis=1)) == 0)
         note = f"Dropped {count_of(len(table.ids) - len(rows), 'row')} for {cells}."
-        table = _take_rows(table, rows, note)
+        table = take_rows(table, rows, note)
     if 0 in table.X.shape:
         raise ValueError(f"--missing {how} leaves nothing of {name}; try --missing mean.")
     return table
@@ -170,7 +148,7 @@ def column_means(table: Table) -> Array:
     return gather(Fill(np.zeros(X.shape[1], X.dtype))(X).sum(axis=0, dtype=float)) / n_known
 
 
-def _take_rows(table: Table, rows: Array, note: str) -> Table:
+def take_rows(table: Table, rows: Array, note: str) -> Table:
     aligned = {name: getattr(table, name) for name in ("X", "ids", "target", "groups", "dates")}
     taken = {name: values[rows] for name, values in aligned.items() if values is not None}
     about = {name: values[rows] for name, values in table.annotations.items()}

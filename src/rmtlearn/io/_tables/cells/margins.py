@@ -2,12 +2,20 @@
 
 import re
 
+import numpy as np
+
 from rmtlearn._core.typing import Array
 from rmtlearn.io._names import is_label_name, is_total_name, listed
 from rmtlearn.io._numbers import MISSING, NUMBER, WORD, is_total
 from rmtlearn.io._tables.cells.rows import Rows
 
-_ROWS_COMPARED = 200
+_ROWS_COMPARED, _MOST_STATISTICS = 200, 10
+_STATISTIC = re.compile(
+    r"s\.?[de]\.?m?|st\.? ?d(ev)?\.?|standard (deviation|error)|var(iance)?|cv|median|count|n"
+    r"|(min|max)(imum)?|[257][05]%",
+    re.IGNORECASE,
+)
+_TICKERS = {"ALL", "SUM"}
 _DASH = re.compile(r"[-–—]+")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[/%°µμ^²³$€£].*|[kcmnMGd]?(g|m|s|[lL]|V|A|W|Wh|J|N|K|C|Hz|Pa|M|mol|B)|[kcm]?m[23]"
@@ -30,9 +38,7 @@ def without_margins(
     """
     if len(body) < 3:
         return slice(None), []
-    last = rows.text(body[-1])
-    is_named = any(map(is_total_name, last[:3] + last[-1:]))
-    end = len(body) - (is_named and is_total(values[-1], values[:-1]))
+    end = _end_of_samples(rows, body, values)
     cells = rows.text(body[0])
     if is_turned or (kinds[0] == NUMBER).any():
         return slice(end), []
@@ -48,6 +54,27 @@ def without_margins(
         f"line {rows.lines[body[0]]} ({listed(cells)}) has words where the others have numbers, "
         "and was skipped as part of the header. If it is a sample, name its words with --na."
     ]
+
+
+def _end_of_samples(rows: Rows, body: Array, values: Array) -> int:
+    """Last rows named like statistics are no samples, if one is the others' sum or mean."""
+    start, found = len(body), len(body)
+    while start > max(len(body) - _MOST_STATISTICS, 2):
+        cells = rows.text(body[start - 1])
+        if not (_is_called_total(cells) or any(map(_STATISTIC.fullmatch, cells[:3]))):
+            break
+        # One number can be the mean of the others by chance, as an equal weight is.
+        if _TICKERS.intersection(cells) and np.isfinite(values[start - 1]).sum() < 2:
+            break
+        start -= 1
+        totals = [row for row in range(start, len(body)) if _is_called_total(rows.text(body[row]))]
+        if any(is_total(values[row], values[:start]) for row in totals):
+            found = start
+    return found
+
+
+def _is_called_total(cells: list[str]) -> bool:
+    return any(map(is_total_name, cells[:3] + cells[-1:]))
 
 
 def _gives_units(cells: list[str], kinds: Array, below: list[list[str]], is_numeric: Array) -> bool:

@@ -23,12 +23,14 @@ _UNTIDIED = "Peptide counts (all)"
 
 def intensities(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
     """Keep one measure for each sample, and the rows that are no decoys or contaminants."""
-    names = grid.names
+    names = [name.replace(".", " ") for name in grid.names]  # R writes periods for spaces
     flags = [flag for flag in _FLAGS if flag in names]
     if not flags and _UNTIDIED not in names:
         return None
     measure = next((m for m in _MEASURES if sum(n.startswith(m) for n in names) > 1), None)
-    id_column = options.id_column or next((name for name in _IDS if name in names), None)
+    id_column = options.id_column or next(
+        (grid.names[names.index(name)] for name in _IDS if name in names), None
+    )
     if measure is None or id_column is None:
         return None
     options = replace(
@@ -38,9 +40,9 @@ def intensities(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
     for flag in flags:
         flagged |= grid.column_text(names.index(flag)) == "+"
     kept = {
-        place: name if options.mentions(name) else name.removeprefix(measure)
-        for place, name in enumerate(names)
-        if name.startswith(measure) or options.mentions(name)
+        place: name if options.mentions(name) else name[len(measure) :]
+        for place, name in enumerate(grid.names)
+        if names[place].startswith(measure) or options.mentions(name)
     }
     grid = grid.with_columns(list(kept), list(kept.values())).with_rows(np.flatnonzero(~flagged))
     notes = [f"This is MaxQuant's output: the samples are the columns {quoted(measure + '…')}."]

@@ -13,7 +13,7 @@ from rmtlearn.io._tables.dates import looks_like_date
 from rmtlearn.io._tables.grid import Grid
 from rmtlearn.io._tables.options import Options
 
-_ADJUSTED = r"adj(?:usted)?[ _.]?close|adjusted"
+_ADJUSTED = r"adj(?:usted)?[ _.]?close|close[ _.]?adj|adjusted"
 _FIELD = rf"{_ADJUSTED}|close|open|high|low|volume|dividends|stock splits|capital gains|repaired\?"
 _TITLE_ROWS = 5
 # How pandas writes a name of two levels to Parquet.
@@ -71,6 +71,8 @@ def closing_prices(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
     """Keep one column a ticker. Names such as AAA.Close are taken apart only for --returns."""
     if not options.returns and not (grid.names and _PAIR.fullmatch(grid.names[-1])):
         return None
+    if options.returns and options.in_time_order and (own := _of_one_ticker(grid, options)):
+        return own, options
     pairs = {place: pair for place, name in enumerate(grid.names) if (pair := _pair(name))}
     fields = list(dict.fromkeys(field for field, _ in pairs.values()))
     tickers = {ticker for _, ticker in pairs.values()}
@@ -86,6 +88,17 @@ def closing_prices(grid: Grid, options: Options) -> tuple[Grid, Options] | None:
     grid = grid.with_columns([*kept, *prices], [*kept.values(), *prices.values()])
     note = f"The file has quotes by ticker. Each ticker's column is its {quoted(used)}."
     return _as_prices(grid, len(prices)).noting(note), options
+
+
+def _of_one_ticker(grid: Grid, options: Options) -> Grid | None:
+    """Open, high, low and close are one asset, and not four."""
+    fields = list(filter(is_field, grid.names))
+    if len(fields) < 3 or not (used := closing_field(fields)) or options.keep:
+        return None
+    kept = [place for place, name in enumerate(grid.names) if name == used or name not in fields]
+    return grid.with_columns(kept).noting(
+        f"The file has one ticker's quotes; {quoted(used)} is used."
+    )
 
 
 def _as_prices(grid: Grid, n_tickers: int) -> Grid:
