@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.suites import verdicts
+
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("docs/theory/*.md")])
 CODE = {
@@ -42,3 +44,9 @@ def test_the_manual_shows_every_example_and_table(page, marker, files, prefix):
     topics = re.findall(rf"<!-- {marker}: (\w+) -->", (ROOT / page).read_text("utf-8"))
     shown = tuple(map(prefix.format, topics))
     assert [file.name for file in ROOT.glob(files) if not file.name.startswith(shown)] == []
+
+
+@pytest.mark.parametrize("table", verdicts.TABLES)
+def test_the_table_of_promises_agrees_with_the_tables_that_it_sums_up(table):
+    name = f"verdicts.{table.__name__}"
+    assert (verdicts.RECORDED / f"{name}.md").read_text("utf-8") == table(None).to_markdown(name)
