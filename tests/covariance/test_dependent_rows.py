@@ -15,7 +15,6 @@ from rmtlearn.covariance import (
     RobustCovariance,
     _outlier_detector,
 )
-from rmtlearn.covariance._outlyingness import KernelRidgeFactor
 from rmtlearn.covariance._weighted_scatter import WeightedScatter
 
 pytestmark = pytest.mark.filterwarnings("ignore:Consecutive rows are correlated")
@@ -87,12 +86,12 @@ def test_false_alarms_stay_near_the_level(correlation, n_rows, monkeypatch):
     assert "Consecutive rows are correlated" in str(model.summary())
 
 
-def test_hiding_reference_rows_equals_leaving_them_out():
-    rows, new, hidden = white(12, 20), white(3, 20, seed=1), np.array([4, 5, 6])
-    others = np.delete(rows, hidden, axis=0)
-    whole, fewer = (KernelRidgeFactor.of(part @ part.T) for part in (rows, others))
-    expected = fewer.explained(new @ others.T, hidden[:0])
-    assert_allclose(whole.explained(new @ rows.T, hidden), expected)
+@pytest.mark.parametrize("correlation", [0.9, 0.95])
+def test_few_effective_rows_in_columns_of_other_units_raise_no_false_alarms(correlation):
+    X, new = np.split(autoregressive(700, 300, correlation) * np.geomspace(1, 100, 300), [200])
+    model = OutlierDetector().fit(X)
+    assert np.mean(model.predict(new) == -1) < 0.1
+    assert np.mean(model.predict(1.4 * new) == -1) > 0.9
 
 
 @pytest.mark.parametrize("model", [NonlinearShrinkage(), RobustCovariance(), OutlierDetector()])

@@ -1,5 +1,6 @@
 """The `OutlierDetector` estimator."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from rmtlearn._core.assess.dependence import Dependence
 from rmtlearn._core.data.blocks import dense, gather, is_lazy, sample_rows, take_rows
 from rmtlearn._core.data.validation import (
     check_choice,
@@ -28,6 +30,9 @@ from rmtlearn.covariance._wording import farthest_rows
 
 # Rows that the others are measured from. Each new row costs the square of this.
 _REFERENCE_ROWS = 1500
+# Dependent rows are left out in runs as long as their reach, or longer if the refits would
+# otherwise hold more rows than this.
+_REFITTED_ROWS = 5 * _REFERENCE_ROWS
 # A row is called gross only if a heavy tail would reach as far in this share of samples. It is so
 # small because one common factor stretches the far tail more than the quantiles below it show.
 _GROSS_BY_CHANCE = 0.002
@@ -144,12 +149,16 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         self._check_settings()
         X = check_matrix(self, X, fitting=True, min_rows=MIN_ROWS, sparse=True, lazy=True)
         X, places = without_repeats(X)
-        outlyingness, positions = _fit_reference(X, trim=self.trim, standardize=self.standardize)
+        chosen = sample_rows(X.shape[0], _REFERENCE_ROWS, np.random.default_rng(0))
+        require_room(len(chosen), X.shape[1])
+        rows = dense(take_rows(X, chosen))
+        outlyingness, kept = self._fit_reference(rows)
         progress("Measuring each row from the others")
         if dependence := dependence_of(X):
-            outlyingness, distances = outlyingness.left_out_in_runs(X, positions, dependence)
+            fits = self._fits_without_runs(rows, chosen, dependence)
+            outlyingness, distances = outlyingness.left_out_in_runs(X, chosen[kept], fits)
         else:
-            distances = outlyingness.left_out_singly(X, positions)
+            distances = outlyingness.left_out_singly(X, chosen[kept])
         cut = gross_cut(distances, _GROSS_BY_CHANCE)
         self._predictor = OutlierTest(outlyingness, np.sort(distances[distances <= cut]), cut)
         self.threshold_ = self._threshold()
@@ -228,6 +237,26 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         if self.trim > _MAX_TRIM:
             raise ValueError(f"trim must be at most {_MAX_TRIM}; got {self.trim!r}.")
 
+    def _fit_reference(self, rows: Array) -> tuple[Outlyingness, Array]:
+        """Choose the rows to measure from, none of them gross or trimmed, and give their places."""
+        with collect_cautions():
+            data = Standardized.of(rows, center=True, scale=self.standardize)
+        lengths = squared_norms(data.rows)
+        distances = screening_distances(data.rows, lengths <= gross_cut(lengths[data.typical]))
+        cut = min(gross_cut(distances[data.typical]), np.quantile(distances, 1 - self.trim))
+        usable = np.flatnonzero(distances <= cut)
+        # A column that was constant so far may well be where a new row is odd.
+        outlyingness, kept = Outlyingness.of(rows[usable], np.where(data.scale > 0, data.scale, 1))
+        return outlyingness, usable[kept]
+
+    def _fits_without_runs(
+        self, rows: Array, times: Array, dependence: Dependence
+    ) -> Iterator[tuple[slice, Outlyingness]]:
+        """All is refitted, since even the columns' scales lean towards a run of dependent rows."""
+        count = min(dependence.n_rows // dependence.reach, _REFITTED_ROWS // len(rows))
+        for run, cut in dependence.runs(count):
+            yield run, self._fit_reference(rows[(times < cut.start) | (times >= cut.stop)])[0]
+
     def _threshold(self) -> float:
         """The largest distance whose p-value is above the level."""
         ordinary = self._predictor.ordinary
@@ -244,18 +273,3 @@ class OutlierDetector(OutlierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _fit_reference(X: Matrix, *, trim: float, standardize: bool) -> tuple[Outlyingness, Array]:
-    """Choose the rows to measure from, and say which they are: none that is gross or trimmed."""
-    chosen = sample_rows(X.shape[0], _REFERENCE_ROWS, np.random.default_rng(0))
-    require_room(len(chosen), X.shape[1])
-    rows = dense(take_rows(X, chosen))
-    with collect_cautions():
-        data = Standardized.of(rows, center=True, scale=standardize)
-    lengths = squared_norms(data.rows)
-    distances = screening_distances(data.rows, lengths <= gross_cut(lengths[data.typical]))
-    usable = distances <= min(gross_cut(distances[data.typical]), np.quantile(distances, 1 - trim))
-    # A column that was constant so far may well be where a new row is odd.
-    outlyingness, kept = Outlyingness.of(rows[usable], np.where(data.scale > 0, data.scale, 1))
-    return outlyingness, chosen[usable][kept]

@@ -4,13 +4,12 @@ A reference row is measured from the others, exactly as if it were new, so that 
 can be ranked together. Near copies would explain each other, so one of them stands for all.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy import linalg
 
-from rmtlearn._core.assess.dependence import Dependence
 from rmtlearn._core.data.blocks import dense, gather, is_lazy, map_rows
 from rmtlearn._core.linalg.neighbors import smallest_in_rows, squared_distances
 from rmtlearn._core.prepare.maps import Rescale
@@ -29,9 +28,6 @@ _EXCUSED = 0.5
 _SHAPE_HANDICAP = 0.5
 # Rows are near copies within this share of the squared distance to their last neighbor.
 _NEAR_COPY = 0.1
-# Dependent rows are measured in runs of half their reach, but in no more runs than this.
-_MAX_RUNS = 100
-_NONE = np.array([], int)
 _TINY = np.finfo(float).eps
 _LARGEST_LOG = np.log(np.finfo(float).max) / 2
 
@@ -53,13 +49,9 @@ class KernelRidgeFactor:
         """The variance of each reference row that the others leave unexplained."""
         return 1 / squared_norms(self.whitening.T) - _RIDGE
 
-    def explained(self, kernel: Array, hidden: Array) -> Array:
-        """The variance kᵀ(K + ridge·I)⁻¹k of each new row that the rows not `hidden` explain."""
-        whitened = linalg.blas.dtrmm(1, self.whitening, kernel.T, lower=True).T
-        if not len(hidden):
-            return squared_norms(whitened)
-        own = np.linalg.qr(self.whitening[:, hidden])[0]
-        return squared_norms(whitened) - squared_norms(whitened @ own)
+    def explained(self, kernel: Array) -> Array:
+        """The variance kᵀ(K + ridge·I)⁻¹k of each new row that the reference rows explain."""
+        return squared_norms(linalg.blas.dtrmm(1, self.whitening, kernel.T, lower=True).T)
 
 
 @dataclass(frozen=True)
@@ -79,7 +71,7 @@ class Neighborhoods:
     @classmethod
     def of(cls, squared: Array) -> tuple["Neighborhoods", Array]:
         """Take the squared distances among distinct rows; also return each one's left-out score."""
-        width = np.median(squared[squared > 0])
+        width = np.median(squared[np.triu(squared > 0)])
         ridge = KernelRidgeFactor.of(width / (width + squared))
         oddness = _log_odds(1 - ridge.left_out())
         np.fill_diagonal(squared, np.inf)
@@ -88,10 +80,9 @@ class Neighborhoods:
         fitted = cls(width, ridge, radii, 1 / _reach(gaps, radii[nearest]), oddness)
         return fitted, fitted._score(oddness, nearest, gaps)
 
-    def scores(self, squared: Array, hidden: Array) -> Array:
-        """Take the squared distances from new rows to the reference rows, and overwrite them."""
-        oddness = _log_odds(self.ridge.explained(self.width / (self.width + squared), hidden))
-        squared[:, hidden] = np.inf
+    def scores(self, squared: Array) -> Array:
+        """Take the squared distances from new rows to the reference rows."""
+        oddness = _log_odds(self.ridge.explained(self.width / (self.width + squared)))
         return self._score(oddness, *smallest_in_rows(squared, _neighbor_count(len(self.radii))))
 
     def _score(self, oddness: Array, nearest: Array, gaps: Array) -> Array:
@@ -150,20 +141,15 @@ class Outlyingness:
         return distances
 
     def left_out_in_runs(
-        self, X: Matrix, positions: Array, dependence: Dependence
+        self, X: Matrix, positions: Array, fits: Iterable[tuple[slice, "Outlyingness"]]
     ) -> tuple["Outlyingness", Array]:
-        """Measure the rows of the fit without the reference rows near them in time.
+        """Measure each run of the fit's rows by a fit that lacks it.
 
         `positions` are the reference rows' numbers in X. Also return a copy that knows the result.
         """
-        parts = []
-        for run, cut in dependence.runs(min(2 * X.shape[0] // dependence.reach, _MAX_RUNS)):
-            hidden = np.flatnonzero((cut.start <= positions) & (positions < cut.stop))
-            if len(positions) - len(hidden) < _neighbor_count(len(positions)):
-                hidden = _NONE
-            senses = partial(self._senses, hidden=hidden)
-            parts.append(gather(map_rows(senses, X[run], width=self._width)))
-        logs = np.vstack(parts)
+        logs = np.vstack(
+            [gather(map_rows(fit._senses, X[run], width=self._width)) for run, fit in fits]
+        )
         fitted = replace(self, left_out=logs[positions])
         return fitted, fitted._farthest(logs)
 
@@ -172,15 +158,15 @@ class Outlyingness:
         return 4 * len(self.reference)
 
     def _of_block(self, block: Matrix) -> Array:
-        return self._farthest(self._senses(block, _NONE))
+        return self._farthest(self._senses(block))
 
-    def _senses(self, block: Matrix, hidden: Array) -> Array:
-        """The logarithms of both distances, (n, 2), from the reference rows that are not hidden."""
+    def _senses(self, block: Matrix) -> Array:
+        """The logarithms of both distances, (n, 2)."""
         rows = dense(self.rescale(block))
         squared = squared_distances(rows, self.reference)
-        explained = self.shape.explained(_linear_kernel(squared, rows, self.reference), hidden)
+        explained = self.shape.explained(_linear_kernel(squared, rows, self.reference))
         shape = np.log(np.maximum(1 + squared_norms(rows) - explained, _TINY))
-        logs = np.column_stack([shape, self.neighborhoods.scores(squared, hidden)])
+        logs = np.column_stack([shape, self.neighborhoods.scores(squared)])
         nearest = squared.argmin(axis=1)
         copies = squared[np.arange(len(rows)), nearest] <= self.copy_within[nearest]
         logs[copies] = np.maximum(logs[copies], self.left_out[nearest[copies]])
@@ -204,7 +190,7 @@ def screening_distances(rows: Array, is_trusted: Array) -> Array:
     factor = KernelRidgeFactor.of(kernel[np.ix_(is_trusted, is_trusted)])
     distances = kernel.diagonal().copy()
     distances[is_trusted] = factor.left_out()
-    distances[~is_trusted] -= factor.explained(kernel[np.ix_(~is_trusted, is_trusted)], _NONE)
+    distances[~is_trusted] -= factor.explained(kernel[np.ix_(~is_trusted, is_trusted)])
     return distances
 
 
