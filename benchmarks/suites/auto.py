@@ -141,7 +141,7 @@ def speed(data):
 def kernel_tasks(data):
     """The tasks of the least-squares SVM's benchmark: (name, splits, settings)."""
     for name, splits in accuracy_tasks(data):
-        yield name, splits[:4], {}
+        yield name, splits, {}
     for name, X, y in data.labeled("banking77_minilm") if data.path("banking77_minilm.npz") else []:
         for each in (2, 10):
             yield f"{name}, {each} a class", [split(X, y, each * (y.max() + 1))], {}
@@ -181,7 +181,7 @@ def beside_the_svm(data):
     return Table(
         "One fit for any table: on the kernel machine's own tasks",
         "Test error in %, or for the three series, squared error in % of the variance. The tasks "
-        "are those of the kernel classifier and regressor, with fewer splits.",
+        "are those of the kernel classifier and regressor.",
         rows,
     )
 

@@ -158,7 +158,7 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         progress("Computing the components")
         self._predictor = Denoiser.of(fit, derived, count, only_those=self.n_components != "auto")
         self._record(fit, count)
-        self._envelope = Envelope.of_numbers(X)
+        self._envelope = None if is_lazy(X) else Envelope.of_numbers(X)
         self._n_constant, self._derived = X.shape[1] - whole.p, derived.columns
         self._noise_share = self.noise_variance_ * plain.p * plain.n / plain.column_squares.sum()
         check_fit(plain, fit, self._predictor.fingerprints)
@@ -237,8 +237,9 @@ class SpikedPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _new_rows(self, X: Matrix) -> Matrix:
         """Single rows are not judged, since these are often the fitted ones, outliers and all."""
         rows = check_matrix(self, X, fitting=False, sparse=True, lazy=True)
-        findings = self._envelope.findings(rows, partial(feature_names, self))
-        caution_unlike(findings, "The components and the predicted error")
+        if self._envelope:
+            findings = self._envelope.findings(rows, partial(feature_names, self))
+            caution_unlike(findings, "The components and the predicted error")
         return rows
 
     @property
