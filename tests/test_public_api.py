@@ -1,7 +1,8 @@
-"""Whatever version 1a85d55 allowed must keep working. Additions are free, and listed nowhere.
+"""Whatever a release allowed must keep working. Additions are free.
 
-Two frozen files say what was released: public_api.txt has the names, signatures, attributes and
-flags, and public_commands.json the flags' defaults, the `--json` keys and the `--out` columns.
+Two frozen files say what 1a85d55 released: public_api.txt has the names, signatures, attributes and
+flags, and public_commands.json the flags' defaults, the `--json` keys and the `--out` columns. Two
+more have what 0.2 added.
 """
 
 import ast
@@ -29,6 +30,11 @@ COMMANDS_FILE = Path(__file__).with_name("public_commands.json")
 LINES = NAMES_FILE.read_text("utf-8").splitlines()
 NAMES = [line for line in LINES if line.startswith("rmtlearn.")]
 COMMANDS = json.loads(COMMANDS_FILE.read_text("utf-8"))
+LATER_NAMES_FILE = NAMES_FILE.with_stem("public_api_0.2")
+LATER_COMMANDS_FILE = COMMANDS_FILE.with_stem("public_commands_0.2")
+LATER_NAMES = LATER_NAMES_FILE.read_text("utf-8").splitlines()
+LATER_COMMANDS = json.loads(LATER_COMMANDS_FILE.read_text("utf-8"))
+OUTPUTS = [*COMMANDS["outputs"].items(), *LATER_COMMANDS["outputs"].items()]
 POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
 
@@ -205,8 +211,13 @@ def objects():
 
 @pytest.mark.parametrize(
     ("file", "digest"),
-    [(NAMES_FILE, "1bfafa7b31ebf90a"), (COMMANDS_FILE, "0e28f04a794d7480")],
-    ids=["names", "commands"],
+    [
+        (NAMES_FILE, "1bfafa7b31ebf90a"),
+        (COMMANDS_FILE, "0e28f04a794d7480"),
+        (LATER_NAMES_FILE, "1d232b6cd3db6cce"),
+        (LATER_COMMANDS_FILE, "89691010f332b431"),
+    ],
+    ids=["names", "commands", "later names", "later commands"],
 )
 def test_the_released_lists_are_frozen(file, digest):
     found = hashlib.sha256(file.read_text("utf-8").encode()).hexdigest()
@@ -214,7 +225,7 @@ def test_the_released_lists_are_frozen(file, digest):
 
 
 def test_every_released_name_is_there_and_every_call_still_binds(objects):
-    assert list(broken_names(NAMES, objects)) == []
+    assert list(broken_names(NAMES + LATER_NAMES, objects)) == []
 
 
 @pytest.mark.filterwarnings("ignore::rmtlearn.TrustWarning")
@@ -236,15 +247,15 @@ def test_every_released_flag_is_there_with_its_default_and_choices():
     # The default method is the most accurate one. The released keys and columns hold for it too.
     moved = [f"{command} --method has changed: default" for command in ("classify", "regress")]
     assert sorted(broken_flags(COMMANDS["flags"], flags_of(app))) == moved
+    assert list(broken_flags(COMMANDS["flags"] | LATER_COMMANDS["flags"], flags_of(app))) == []
 
 
-@pytest.mark.parametrize("line", COMMANDS["outputs"])
-def test_every_released_json_key_and_column_is_there(run_cli, line, monkeypatch):
+@pytest.mark.parametrize(("line", "released"), OUTPUTS, ids=[line for line, _ in OUTPUTS])
+def test_every_released_json_key_and_column_is_there(run_cli, line, released, monkeypatch):
     monkeypatch.setattr("rmtlearn.report.render", lambda *_, **__: "")  # the demo's, which is slow
     write_inputs()
     result = run_cli(*line.split(), "--json", "--out", "out.csv")
     assert result.exit_code == 0, result.stderr
-    released = COMMANDS["outputs"][line]
     assert lost_keys(released["json"], json.loads(result.stdout)) == []
     # Scripts also pick columns by position, so new ones come last.
     assert list(pd.read_csv("out.csv"))[: len(released["out"])] == released["out"]
