@@ -23,7 +23,8 @@ RUNS = {
     "`rmtlearn --help`": ["-m", "rmtlearn", "--help"],
     "`rmtlearn cluster --help`": ["-m", "rmtlearn", "cluster", "--help"],
     "`rmtlearn covariance`": ["-m", "rmtlearn", "covariance", "table.csv"],
-    "`rmtlearn cluster`": ["-m", "rmtlearn", "cluster", "table.csv"],
+    "`rmtlearn cluster`": ["-m", "rmtlearn", "cluster", "table.csv", "--ignore", "kind"],
+    "… comparing the clusters with a column": ["-m", "rmtlearn", "cluster", "table.csv"],
     "`rmtlearn classify`": ["-m", "rmtlearn", "classify", "table.csv", "--target", "kind"],
     "`import sklearn, pandas`": ["-c", "import sklearn, pandas"],
     "a script with `read_csv` and `KMeans`": ["-c", PEER],
@@ -50,11 +51,11 @@ def startup(data):
         compileall.compile_dir(shutil.copytree(rmtlearn.__path__[0], folder / "rmtlearn"), quiet=1)
         frame = pd.DataFrame(X).add_prefix("x").assign(kind=np.array(["a", "b"])[kinds])
         frame.to_csv(folder / "table.csv", index=False)
-        rounds = [[cpu_seconds(arguments, folder) for arguments in RUNS.values()] for _ in range(5)]
+        rounds = [[cpu_seconds(arguments, folder) for arguments in RUNS.values()] for _ in range(9)]
     seconds = np.median(rounds, axis=0)
     return Table(
         "A small run of the command line",
-        "A whole process, on a Gaussian table of 100 × 50. CPU time, median of five runs in turn. "
+        "A whole process, on a Gaussian table of 100 × 50. CPU time, median of nine runs in turn. "
         "The targets are 0.3 s for `--help` and 1.2 s for a run.",
         [
             {"run": run, "seconds": time, "time / the script": time / seconds[-1]}

@@ -239,3 +239,19 @@ def test_gct_and_cls_to_clusters(run_cli, tmp_path, real_data):
     )
     assert json.loads(result.stdout)["label_agreement"] > 0.85
     assert read_back(tmp_path / "out.csv")["id"].iloc[[0, -1]].tolist() == ["ALL_1", "AML_24"]
+
+
+def test_a_plain_run_does_not_load_scipys_statistics_but_still_can(tmp_path):
+    np.savetxt(tmp_path / "t.csv", np.random.default_rng(0).normal(size=(30, 3)), delimiter=",")
+    script = """
+import contextlib, sys
+from rmtlearn.cli._app import main
+with contextlib.suppress(SystemExit):
+    main()
+assert "scipy.stats" not in sys.modules
+from sklearn.utils.fixes import scipy
+assert scipy.stats.norm.cdf(0) == 0.5
+"""
+    command = [sys.executable, "-c", script, "cluster", "t.csv", "--out", "out.csv"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert (tmp_path / "out.csv").exists()

@@ -259,3 +259,9 @@ def test_several_last_rows_of_statistics_are_skipped(tmp_path, statistics):
     frame = pd.DataFrame(np.random.default_rng(0).gamma(9, size=(9, 3)), list("abcdefghi"))
     pd.concat([frame, frame.agg(statistics)]).add_prefix("x").to_csv(tmp_path / "t.csv")
     np.testing.assert_allclose(read_table(tmp_path / "t.csv").X, frame)
+
+
+def test_a_json_list_of_lists_is_not_taken_for_one_row(tmp_path):
+    pd.DataFrame(np.eye(3)).to_json(tmp_path / "t.json", orient="values")
+    with pytest.raises(ValueError, match="JSON list of lists"):
+        read_table(tmp_path / "t.json")

@@ -4,10 +4,13 @@ import functools
 import gc
 import importlib
 import inspect
+import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import is_dataclass
+from types import ModuleType
 from typing import Annotated, Any
 
 import typer
@@ -63,10 +66,32 @@ def _load_libraries() -> None:
     collection visits them again.
     """
     if not gc.isenabled():
-        for module in ("sklearn.base", "rmtlearn.io"):
-            importlib.import_module(module)
+        with _postponed("scipy.stats"):
+            importlib.import_module("sklearn.base")
+        importlib.import_module("rmtlearn.io")
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def _postponed(name: str) -> Iterator[None]:
+    """Skip a slow module that is imported in the block, unless it is also used there."""
+
+    def withdraw() -> None:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+
+    def load(attribute: str) -> Any:
+        withdraw()
+        return getattr(importlib.import_module(name), attribute)
+
+    stand_in = ModuleType(name)
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)
+    try:
+        yield
+    finally:
+        withdraw()
 
 
 def _fields(group: Any) -> list[inspect.Parameter]:

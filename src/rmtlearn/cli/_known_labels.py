@@ -20,12 +20,13 @@ _MAX_CODES = 20
 
 def compared_with_labels(summary: Summary, found: "Array", known: "Array | None") -> Summary:
     """Add the agreement of `found` with `known`, in which None marks a row with no label."""
+    if known is None:
+        return summary
+
     from sklearn.metrics import adjusted_mutual_info_score
 
     from rmtlearn._core.linalg.partitions import matched_accuracy
 
-    if known is None:
-        return summary
     labeled = [row for row, label in enumerate(known) if label is not None]
     if not labeled:
         return with_findings(summary, "No row has a known label to compare the result with.")

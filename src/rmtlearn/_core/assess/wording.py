@@ -163,12 +163,12 @@ def _evidence(model: Any) -> str:
 
 def _auc(model: Any, own: Array) -> float:
     """The mean over the classes of the area under each one's ROC curve against the rest."""
-    from sklearn.metrics import roc_auc_score
-
-    judged = own.any(axis=0) & ~own.all(axis=0)
-    if not judged.any():
-        return np.nan
-    return float(roc_auc_score(own[:, judged], model.loo_probabilities_[:, judged]))
+    areas = []
+    for scores, is_own in zip(model.loo_probabilities_.T, own.T, strict=True):
+        if is_own.any() and len(others := np.sort(scores[~is_own])):
+            beaten = [others.searchsorted(scores[is_own], side) for side in ("left", "right")]
+            areas.append(np.mean(beaten) / len(others))
+    return float(np.mean(areas)) if areas else np.nan
 
 
 def _of_uneven_classes(model: Any, sizes: Array, recalls: Array, auc: float) -> str:

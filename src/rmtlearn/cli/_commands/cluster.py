@@ -43,7 +43,6 @@ def cluster(
 ) -> None:
     """Group the rows into clusters, or find that there are none."""
     from rmtlearn.cluster import AdaptiveSpectralClustering
-    from rmtlearn.integrations._anndata_slots import store_labels
 
     if options.counts and (tree or max_clusters):
         raise ValueError("--tree and --max-clusters do not work with --counts.")
@@ -75,6 +74,8 @@ def cluster(
     summary = compared_with_labels(with_cautions(summary, cautions), *known)
 
     def store(adata: Any) -> None:
+        from rmtlearn.integrations._anndata_slots import store_labels
+
         store_labels(adata, labels, summary, "cluster")
         for name, level in levels:
             adata.obs[name] = level.astype(str)

@@ -1,7 +1,8 @@
 """Whether clusters with no clear gap between them are more than slices of a simple cloud."""
 
 import numpy as np
-from scipy import special, stats
+import scipy
+from scipy import special
 
 from rmtlearn._core.data.blocks import dense, sample_rows
 from rmtlearn._core.linalg.partitions import one_hot
@@ -71,6 +72,6 @@ def _divides_a_complex_cloud(found: Clustering, significance: float) -> bool:
 def _normal_scores(rows: Matrix, rng: np.random.Generator) -> Array:
     """Replace each cell by the Gaussian quantile of its rank in its column."""
     n, p = rows.shape
-    ranks = stats.rankdata(dense(rows[:, sample_rows(p, _RANKED_COLUMNS, rng)]), axis=0)
+    ranks = scipy.stats.rankdata(dense(rows[:, sample_rows(p, _RANKED_COLUMNS, rng)]), axis=0)
     quantiles = special.ndtri(np.arange(2 * n + 2) / (2 * n + 2)).astype(np.float32)
     return quantiles[(2 * ranks).astype(int)]  # tied ranks end in a half

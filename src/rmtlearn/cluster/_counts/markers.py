@@ -8,7 +8,8 @@ the other half is tested on those. Unlike splitting each count, this needs no la
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special, stats
+import scipy
+from scipy import special
 
 from rmtlearn._core.counts.components import CountFit
 from rmtlearn._core.counts.matrix import Counts, batch_sums
@@ -52,7 +53,7 @@ def find_markers(
         if (redrawn := _redrawn(other, labels, width, rescale)) is not None:
             p_values[:, half] = _Excess.of(tested, redrawn, shape[0]).p_values
     p_values[changes <= 0] = 1
-    q_values[:, genes] = stats.false_discovery_control(p_values[:, genes], axis=1)
+    q_values[:, genes] = scipy.stats.false_discovery_control(p_values[:, genes], axis=1)
     return Markers(p_values, q_values, changes)
 
 

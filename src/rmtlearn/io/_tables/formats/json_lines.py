@@ -16,7 +16,7 @@ from rmtlearn.io._tables.formats.damage import parsing
 from rmtlearn.io._tables.grid import Grid
 from rmtlearn.io._tables.options import Options
 
-SIGNATURE = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+SIGNATURE = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[')
 
 
 def read(text: str, options: Options, name: str) -> tuple[Grid, Options]:
@@ -26,6 +26,8 @@ def read(text: str, options: Options, name: str) -> tuple[Grid, Options]:
     for number, line in enumerate([text] if is_list else text.split("\n"), 1):
         with parsing(name, "JSON" if is_list else f"a JSON record on line {number}"):
             records += json.loads(line) if is_list else [json.loads(line)] if line.strip() else []
+    if records and isinstance(records[0], list):
+        raise ValueError(f"{name} is a JSON list of lists. Save a record for each row, one a line.")
     with parsing(name, "a list of JSON records"):
         frame = pd.json_normalize(records)
     if len(frame) < 2 and not options.like:
