@@ -88,11 +88,9 @@ def leaves_of(model: Any, table: "Table") -> "Array":
     from rmtlearn._core.data.blocks import gather
 
     table = _with_distinct_names(table)
-    X = (
-        _named(table.X, table, np.arange(len(table.ids)))
-        if type(table.X) is np.ndarray
-        else table.X
-    )
+    X = table.X
+    if type(X) is np.ndarray:
+        X = _named(X, table, np.arange(len(X)))
     return gather(with_feature_names(model, table).labels_at(len(model.tree_), X))
 
 
