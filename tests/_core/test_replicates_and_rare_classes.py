@@ -8,8 +8,12 @@ from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.svm import SVC
 
 from rmtlearn import TrustWarning
+from rmtlearn.covariance import RobustCovariance
 from rmtlearn.datasets import make_gaussian_mixture
+from rmtlearn.feature_selection import FeatureTest
+from rmtlearn.graph import CommunityDetection
 from rmtlearn.linear_model import LinearClassifier, RobustRidge
+from rmtlearn.neural_network import EchoStateForecaster, RandomFeatureRegressor
 from rmtlearn.semi_supervised import SemiSupervisedClassifier
 from rmtlearn.svm import LSSVMClassifier, LSSVMRegressor
 from tests.supervised_checks import every_model, target_for
@@ -47,6 +51,7 @@ def test_replicates_are_noticed_in_any_order(model):
         {"copies": 2, "p": 10, "noise": 0.05},
         {"copies": 15, "p": 500, "noise": 1.5},
         {"n_subjects": 400, "copies": 3},
+        {"n_subjects": 16, "copies": 50},
     ],
 )
 def test_other_designs_of_replicates(design):
@@ -128,3 +133,49 @@ def test_smooth_spectra_get_a_linear_kernel():
     model = LSSVMRegressor(random_state=0).fit(X[:60], y[:60])
     assert model.kernel_.endswith("linear")
     assert model.score(X[60:], y[60:]) > 0.95
+
+
+def test_the_copies_in_a_factorial_design_are_not_replicates():
+    rng = np.random.default_rng(0)
+    X = rng.integers(5, size=(400, 2))
+    assert not cautions(
+        LSSVMRegressor(random_state=0).fit(X, rng.normal(np.sin(X @ [1.3, 2]), 0.2))
+    )
+
+
+def test_features_found_only_by_counting_replicates_are_cautioned():
+    X, signal, subjects = replicates()
+    assert "160 rows lie in 40 tight bunches" in cautions(FeatureTest().fit(X, signal > 0))
+    assert "bunches" not in cautions(FeatureTest().fit(X, signal > 0, subjects))
+
+
+def test_rounding_in_equal_scores_does_not_give_the_labels_away():
+    for seed in range(4):
+        y = np.random.default_rng(seed).permutation(100) % 2
+        model = LSSVMClassifier(random_state=0).fit(np.eye(100), y)
+        assert model.p_value_ > 0.05
+        assert model.predicted_error_ > 0.49
+
+
+@every_model
+def test_a_table_of_booleans_gives_what_its_numbers_give(model):
+    X = np.random.default_rng(0).random((60, 30)) < 0.6
+    y = target_for(model, X[:, :3].sum(axis=1) - 1.5)
+    flags, numbers = (clone(model).fit(rows, y).score(rows, y) for rows in (X, 1.0 * X))
+    assert flags == pytest.approx(numbers, abs=0.05)
+
+
+def test_rows_of_little_weight_do_not_choose_the_hidden_layer():
+    rng = np.random.default_rng(1)
+    X, is_stale = rng.normal(size=(600, 10)), np.arange(600) < 300
+    y = np.where(is_stale, -1, 1) * rng.normal(X[:, 0], 0.3)
+    model = RandomFeatureRegressor(200, random_state=0)
+    assert model.fit(X, y, sample_weight=np.where(is_stale, 0.01, 1)).score(X, X[:, 0]) > 0.9
+
+
+@pytest.mark.parametrize(
+    "model", [RobustCovariance(), EchoStateForecaster(), CommunityDetection(), RobustRidge()]
+)
+def test_rows_of_unequal_length_are_named(model):
+    with pytest.raises(ValueError, match="unequal lengths: row 0 has 3 values, and row 1 has 2"):
+        model.fit([[1.0, 2, 3], [1, 2]] * 20, np.arange(40))

@@ -6,8 +6,9 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_moons
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from rmtlearn import TrustWarning
 from rmtlearn._core.linalg.partitions import matched_accuracy
-from rmtlearn.cluster import KernelSpectralClustering
+from rmtlearn.cluster import AdaptiveSpectralClustering, KernelSpectralClustering
 from rmtlearn.datasets import make_gaussian_mixture
 from rmtlearn.theory.clustering import activation_coefficients
 
@@ -147,3 +148,14 @@ def test_choices_may_be_spelled_with_hyphens():
         for mark in "-_"
     )
     np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    ("model", "n_wide"), [(KernelSpectralClustering(3), 1), (AdaptiveSpectralClustering(), 60)]
+)
+def test_columns_in_other_units_that_hide_the_groups_are_cautioned(model, n_wide):
+    rng, is_wide = np.random.default_rng(0), np.arange(100) < n_wide
+    X = rng.normal((rng.normal(0, 0.8, (3, 100)) * ~is_wide)[np.arange(300) % 3])
+    assert not model.set_params(random_state=0).fit(X).summary().cautions
+    with pytest.warns(TrustWarning, match=f"^{n_wide} column.* different units"):
+        model.fit(X * np.where(is_wide, 10, 1))

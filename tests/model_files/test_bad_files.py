@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from rmtlearn._core.data import memory
 from rmtlearn.covariance import NonlinearShrinkage
+from rmtlearn.decomposition import SpikedPCA
 from rmtlearn.io import load_model, save_model
 from rmtlearn.io._models import archive
 from rmtlearn.io._models.values import unpack
@@ -125,3 +126,12 @@ def test_indices_for_compiled_loops_are_checked():
         unpack({"kind": "csr", "shape": [1, 2], "parts": parts}, arrays)
     with pytest.raises(ValueError, match="links do not match"):
         Reservoir(Design(1, 1, 1), np.ones((1, 2)), np.ones(2), np.full((2, 2), 2), np.ones((2, 2)))
+
+
+def test_a_model_is_not_written_over_an_open_stream(tmp_path):
+    model = SpikedPCA().fit(np.random.default_rng(0).normal(size=(20, 5)))
+    with (tmp_path / "log").open("a") as log:
+        print("kept", file=log, flush=True)
+        with pytest.raises(ValueError, match="a file of its own"):
+            save_model(model, f"/dev/fd/{log.fileno()}")
+    assert (tmp_path / "log").read_text() == "kept\n"

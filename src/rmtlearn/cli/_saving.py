@@ -35,13 +35,13 @@ class Save:
 
     def check(self, output: Output, *inputs: Path | None) -> None:
         """Refuse, before any work, a file that cannot be written or would replace another."""
-        from rmtlearn.io._write import check_extension, check_writable
+        from rmtlearn.io._write import check_extension, check_own_file
 
         if not self.save:
             return
         if realpath(self.save) in map(realpath, filter(None, (output.out, output.report))):
             raise ValueError("--save needs a file of its own, not that of --out or --report.")
-        check_writable(self.save, filter(None, inputs))
+        check_own_file(self.save, filter(None, inputs))
         check_extension(self.save, "--save", [".rmt", ".zip", ".npz"])
 
     def write(

@@ -28,6 +28,7 @@ from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn.cluster._checks import check_enough_rows
 from rmtlearn.cluster._cut import UNSTABLE, cut_points
 from rmtlearn.cluster._kernel_matrix import KERNEL_TYPES, kernel_matrix
+from rmtlearn.cluster._units import caution_if_two_scales
 
 _MATRICES = {
     "centered": "the centered kernel matrix",
@@ -139,6 +140,8 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
         self.labels_, self.stability_ = number_by_size(cut.labels), cut.stability
         if self.stability_ < UNSTABLE:
             caution("Other starts give quite different clusters; try another kernel or number.")
+        if not self._is_precomputed:
+            caution_if_two_scales(X.astype(float), self.labels_)
         return self
 
     def summary(self) -> Summary:

@@ -14,6 +14,7 @@ from rmtlearn._core.data.validation import (
     check_positive,
     check_unit_interval,
     pick_choice,
+    refuse_ragged,
 )
 from rmtlearn._core.reporting.messages import caution, narrated
 from rmtlearn._core.reporting.summary import Summary, count_of
@@ -242,6 +243,7 @@ class RobustCovariance(CovarianceEstimator):
 
     def _checked(self, X: Matrix, *, fitting: bool) -> Matrix:
         min_rows = MIN_ROWS if fitting else 1
+        refuse_ragged(X)
         if is_lazy(X) or issparse(X) or not np.iscomplexobj(np.asarray(X)):
             return check_matrix(
                 self,

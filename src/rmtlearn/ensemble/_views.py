@@ -37,7 +37,7 @@ def clipped(sample: Array, least_spreads: Array | float = 0.0) -> RowMap:
     """Standardized columns, with wild cells tamed."""
     mean = sample.mean(axis=0)
     spreads = np.maximum(sample.std(axis=0), least_spreads)
-    varies = np.ptp(sample, axis=0) > 0
+    varies = sample.max(axis=0) > sample.min(axis=0)
     return Chain.of(Rescale(mean, 1 / np.where(varies, spreads, np.inf)), SoftClip(_CLIP))
 
 

@@ -1,15 +1,19 @@
 """The selector."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.data.blocks import dense
+from rmtlearn._core.assess.replicates import find_bunches
+from rmtlearn._core.data.blocks import dense, sample_rows
+from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.frames import as_frame, by_name, caution_if_reordered
 from rmtlearn._core.data.memory import require_memory
 from rmtlearn._core.data.validation import (
@@ -19,8 +23,8 @@ from rmtlearn._core.data.validation import (
     check_matrix,
     feature_names,
 )
-from rmtlearn._core.reporting.messages import narrated, progress
-from rmtlearn._core.reporting.summary import Summary, list_of
+from rmtlearn._core.reporting.messages import caution, collect_cautions, narrated, progress
+from rmtlearn._core.reporting.summary import Summary, count_of, list_of
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.feature_selection._counts import (
     are_counts,
@@ -34,6 +38,8 @@ from rmtlearn.feature_selection._significance import Significance
 from rmtlearn.feature_selection._summary import Findings, top_features
 
 _WORKING_COPIES = 5
+# Enough features to tell which rows are replicates.
+_COMPARED_FEATURES = 2000
 
 
 @dataclass(frozen=True)
@@ -173,6 +179,10 @@ class FeatureTest(SelectorMixin, BaseEstimator):
         self._record(design, factors, fits, result)
         self._findings = self._describe(design, factors, plain, result)
         self._findings.check()
+        if groups is None and self._findings.n_either:
+            self._check_replicates(
+                features, design, partial(clone(self).fit, X, y, covariates=covariates)
+            )
         return self
 
     def transform(self, X: Matrix) -> Matrix:
@@ -236,6 +246,32 @@ class FeatureTest(SelectorMixin, BaseEstimator):
         # Averaging and centering leave rounding errors in a constant, which could pass for effects.
         features[np.abs(features) <= 1e-14 * np.abs(means)[:, None]] = 0
         return features, None if self.size_factors_ is None else means
+
+    def _check_replicates(
+        self, features: Array, design: Design, refit: Callable[[Array | None], Self]
+    ) -> None:
+        """If the rows come in tight bunches, test again with those as groups, and compare."""
+        targets, is_classes = design.contrasts, design.classes is not None
+        rng = np.random.default_rng(0)
+        if is_classes:
+            targets = np.column_stack([(targets <= 0).all(axis=1), targets > 0])
+        rows = np.nan_to_num(features[sample_rows(len(features), _COMPARED_FEATURES, rng)].T)
+        data = FitData(rows, targets, is_classes=is_classes)
+        bunches = find_bunches(data, rng)
+        if bunches is None or len(bunches.rows) < len(data):
+            return
+        try:
+            with collect_cautions():
+                n_found = refit(bunches.data.groups)._findings.n_either
+        except ValueError:  # the bunches leave too little to test
+            n_found = 0
+        if 2 * n_found < self._findings.n_either:
+            caution(
+                f"{bunches.n_rows:,} rows lie in {bunches.n_bunches:,} tight bunches, as "
+                "replicates do, and were tested as if independent. With each bunch as one subject, "
+                f"{count_of(n_found, 'feature is', 'features are')} found. Name each row's subject "
+                "with `groups`."
+            )
 
     def _record(
         self, design: Design, factors: Factors, fits: LinearFits, result: Significance

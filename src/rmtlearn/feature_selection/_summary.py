@@ -67,6 +67,11 @@ class Findings:
         return own
 
     @property
+    def n_either(self) -> int:
+        """The more of the features found with the factors and without."""
+        return max(self.n_found, self.n_plain)
+
+    @property
     def _lost_many(self) -> bool:
         return self.n_plain > 2 * self.n_found + _MANY_LOST
 

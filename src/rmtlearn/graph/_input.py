@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from rmtlearn._core.data.validation import refuse_ragged
 from rmtlearn._core.models.graph import Graph, undirected, with_entries
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
@@ -18,6 +19,7 @@ _LIGHTEST = 1e-6
 def as_graph(graph: Any) -> Graph:
     """Check a matrix, a DataFrame, a NetworkX graph or a `Graph`, and note what was cleaned."""
     matrix, nodes = _matrix_and_nodes(graph)
+    refuse_ragged(matrix, "the graph")
     matrix = sparse.csr_array(check_array(matrix, accept_sparse="csr", input_name="graph"))
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(

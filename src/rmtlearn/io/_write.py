@@ -22,6 +22,7 @@ __all__ = [
     "atomic_path",
     "atomic_text_file",
     "check_extension",
+    "check_own_file",
     "check_writable",
     "write_csv",
     "write_table",
@@ -31,7 +32,7 @@ __all__ = [
 _FORMAT = re.compile(
     r"\.(csv|tsv|xls[xmb]?|ods|h5ad|h5|hdf5?|loom|zarr|np[yz]|mat|rds|rdata|sav|dta|parquet|pq"
     r"|feather|arrow|pkl|pickle|joblib|jsonl?|ndjson|xml|ya?ml|html|pdf|docx?|md|png|svg|jpe?g|mtx"
-    r"|gct|cls|arff|gml|graphml|gexf|sqlite|db|zip|tar|bz2|xz|zst)(\.gz)?$"
+    r"|gct|cls|arff|gml|graphml|gexf|sqlite|db|zip|tar|bz2|xz|zst|h5mu|rda|orc|sas7bdat|tgz|7z)(\.gz)?$"
 )
 
 
@@ -52,6 +53,13 @@ def check_writable(path: Path, inputs: Iterable[Path]) -> None:
         raise ValueError(f"Cannot write {path}: it is read-only.")
     with _blaming(path), _draft_of(path) as draft:
         draft.write_text("trial")
+
+
+def check_own_file(path: Path, inputs: Iterable[Path]) -> None:
+    """`check_writable` for a binary file, which cannot be appended to an open stream."""
+    if _descriptor(path) is not None:
+        raise ValueError(f"A model needs a file of its own, and {path} is an open stream.")
+    check_writable(path, inputs)
 
 
 def check_extension(path: Path, option: str, written: Sequence[str]) -> None:

@@ -16,6 +16,8 @@ _OFFSET_PENALTY = 1.0
 # Scores that showed no worth still choose between classes of equal size, such as of one row each.
 _TIE_BREAKING_SLOPE = 1e-9
 _QUICK_STEPS = 6
+# Scores are of the order of 1, and may have been computed in single precision.
+_ROUNDING = 1e-6
 _SLOPE_BOUNDS = (0.01, 3.0)
 
 
@@ -42,12 +44,13 @@ class Calibration:
         log_shares = np.log(np.maximum(np.bincount(labels, weights, k), weights.min() / 2) / n)
         doubt = _platt_doubt(np.bincount(labels, minlength=k))
         center = scores.mean(axis=0, dtype=float)
-        spread = np.std(scores - center) or 1.0
+        spread = _spread(scores - center)
         slope, offsets, loss = _fit_softmax(
             (scores - center) / spread, _soft_targets(labels, doubt), weights, log_shares
         )
-        offsets = offsets - slope / spread * center + (0 if balanced else log_shares)
-        return cls(slope / spread, offsets, doubt, loss / n)
+        slope = slope / spread or _TIE_BREAKING_SLOPE
+        offsets = offsets - slope * center + (0 if balanced else log_shares)
+        return cls(slope, offsets, doubt, loss / n)
 
     @classmethod
     def of_few(cls, logits: Array, labels: Array, weights: Array) -> "Calibration":
@@ -73,7 +76,7 @@ def cross_entropies(scores: Array, targets: Array, weights: Array) -> Array:
     soft = _soft_targets(targets.argmax(axis=1), _platt_doubt(targets.sum(axis=0)))
     log_shares = np.log(weights @ soft)
     scores = np.ascontiguousarray((scores - (weights @ scores)[:, None]).mT, np.float32)
-    scores /= scores.std(axis=(1, 2), keepdims=True) + np.finfo(np.float32).tiny
+    scores /= np.array(list(map(_spread, scores)), np.float32)[:, None, None]
     pulls = np.einsum("mkn,nk->m", scores, weights[:, None] * soft)
     slopes, best = np.zeros(len(scores)), np.full(len(scores), np.inf)
     for _ in range(_QUICK_STEPS):
@@ -122,6 +125,12 @@ def group_sums(values: Array, groups: Array | None) -> Array:
     sums = np.zeros((groups.max() + 1, values.shape[1]))
     np.add.at(sums, groups, values)
     return sums[groups]
+
+
+def _spread(centered: Array) -> float:
+    """What scales scores to 1, or to 0 if they differ by rounding alone, which leaks labels."""
+    spread = float(centered.std())
+    return spread if spread > _ROUNDING else np.inf
 
 
 def _platt_doubt(sizes: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from rmtlearn._core.data.blocks import reduce_rows, sample_rows
+from rmtlearn._core.data.blocks import dense, reduce_rows, sample_rows
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.moments import column_moments
 from rmtlearn._core.linalg.neighbors import smallest_in_rows, squared_distances
@@ -16,7 +16,9 @@ from rmtlearn._core.sizes import TESTED_ROWS
 from rmtlearn._core.typing import Array, Matrix
 
 # A few rows are looked at first, since most tables have no bunches.
-_SCREENED_ROWS, _NEIGHBORS = 32, 40
+_SCREENED_ROWS = 32
+# A gap is looked for among the first so many neighbors, and what is usual among the second.
+_NEIGHBORS, _NEAR = 128, 40
 # Among scattered rows, k times the step in log distance from the k-th neighbor to the next is
 # exponential, with one mean for all k. A step of this many means is a gap. Past the fourth
 # neighbor it must be as wide as there, or the edge of the data would pass for one.
@@ -54,6 +56,8 @@ def find_bunches(data: FitData, rng: np.random.Generator) -> Bunches | None:
         rows, mates, are_copies = _mates(pool, queries, standardize)
         if len(np.unique(rows)) < _MIN_SHARE * len(queries):
             return None
+    if are_copies and _is_factorial(pool):
+        return None
     bunch = _components(len(pool), rows, mates)
     tight = _could_be_replicates(bunch[rows], bunch, pool)
     rows, mates = known[rows[tight]], known[mates[tight]]
@@ -82,10 +86,13 @@ def _mates(pool: FitData, queries: Array, standardize: Rescale) -> tuple[Array, 
     neighbors, distances = found[0], np.maximum(found[1], floor)
     # A row's nearest is itself, or a copy that can stand for it.
     steps, ranks = np.diff(np.log(distances[:, 1:]), axis=1), np.arange(1, distances.shape[1] - 1)
-    usual = np.quantile(steps * ranks, 0.75) / np.log(4)  # their mean, if gaps are left aside
+    near = (steps * ranks)[:, : _NEAR - 2]
+    usual = np.quantile(near, 0.75) / np.log(4)  # their mean, if gaps are left aside
     gaps = steps * np.minimum(ranks, _MAX_GAP_RANK)
-    profile = np.median(steps * ranks, axis=0)
+    profile = np.median(near, axis=0)
     common = profile.argmax() + 2 if profile.max() > _COMMON_GAP * usual else 0
+    if common or np.mean(gaps[:, : _NEAR - 2].max(axis=1) > _GAP * usual) >= _MIN_SHARE:
+        gaps = gaps[:, : _NEAR - 2]  # a wider gap further out is that of a class
     has_gap = gaps.max(axis=1) > _GAP * usual
     counts = np.where(has_gap, gaps.argmax(axis=1) + 2, common)
     owners = np.arange(len(pool)) if pool.groups is None else pool.groups
@@ -111,6 +118,17 @@ def _merge(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Arr
     rows, distances = map(np.hstack, zip(first, second, strict=True))
     places, distances = smallest_in_rows(distances, min(_NEIGHBORS, rows.shape[1]))
     return np.take_along_axis(rows, places, axis=1), distances
+
+
+def _is_factorial(pool: FitData) -> bool:
+    """Whether the columns' values have so few combinations that new rows will be copies too."""
+    sources = np.arange(pool.X.shape[1]) if pool.sources is None else pool.sources
+    combinations = 1
+    for source in np.unique(sources):
+        combinations *= len(np.unique(dense(pool.X[:, sources == source]), axis=0))
+        if combinations > len(pool):
+            return False
+    return True
 
 
 def _components(size: int, first: Array, second: Array) -> Array:

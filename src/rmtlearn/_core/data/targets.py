@@ -7,6 +7,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from rmtlearn._core.data.blocks import gather, sample_rows
+from rmtlearn._core.data.validation import refuse_ragged
 from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
@@ -92,6 +93,8 @@ def one_a_row(name: str, values: Any, n_rows: int) -> Array:
     """Return `values` as an array in memory, with an entry for each row of X."""
     if values is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(values, list | tuple):
+        refuse_ragged(values, name)
     values = np.asarray(gather(values))
     if values.ndim == 0 or len(values) != n_rows:
         raise ValueError(f"{name} has shape {values.shape}, but X has {count_of(n_rows, 'row')}.")

@@ -144,12 +144,18 @@ def _refuse_non_matrix(estimator: BaseEstimator, X: Matrix) -> None:
             'adata.to_df() or adata.obsm["X_pca"]. For raw counts, call pca(adata) or '
             "cluster(adata) of rmtlearn.integrations.anndata."
         )
-    if not isinstance(X, list | tuple):
+    refuse_ragged(X)
+
+
+def refuse_ragged(rows: Any, name: str = "X") -> None:
+    """Refuse sequences of unequal length, in a list or in a column of objects."""
+    is_column = getattr(rows, "ndim", 0) == 1 and rows.dtype == object
+    if not (is_column or isinstance(rows, list | tuple)):
         return
-    lengths = [len(row) if isinstance(row, Sized) else 1 for row in X]
+    lengths = [len(row) if isinstance(row, Sized) and not np.isscalar(row) else 1 for row in rows]
     if odd := [row for row, length in enumerate(lengths) if length != lengths[0]]:
         raise ValueError(
-            f"The rows of X have unequal lengths: row 0 has {lengths[0]:,} values, and row "
+            f"The rows of {name} have unequal lengths: row 0 has {lengths[0]:,} values, and row "
             f"{odd[0]} has {lengths[odd[0]]:,}. Cut or pad them to one length."
         )
 

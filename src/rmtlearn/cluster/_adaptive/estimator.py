@@ -30,12 +30,12 @@ from rmtlearn.cluster._adaptive.null_test import MIN_TESTABLE_ROWS, gaussian_p_v
 from rmtlearn.cluster._adaptive.profiles import markers, profile
 from rmtlearn.cluster._adaptive.routes import Sample
 from rmtlearn.cluster._adaptive.search import MIN_MEAN_SIZE, find_clusters
-from rmtlearn.cluster._adaptive.units import Outsized
 from rmtlearn.cluster._adaptive.wording import summarize
 from rmtlearn.cluster._checks import check_enough_rows
 from rmtlearn.cluster._cut import UNSTABLE
 from rmtlearn.cluster._prototypes import Prototypes
 from rmtlearn.cluster._tree import grow_tree
+from rmtlearn.cluster._units import Outsized, caution_if_two_scales
 
 # Among a few columns, a spread this many times another's suggests different units.
 _UNIT_MISMATCH = 100
@@ -310,6 +310,9 @@ class AdaptiveSpectralClustering(ClusterMixin, BaseEstimator):
                     "Some columns vary over 100 times more than others, and decide the clusters; "
                     "standardize the columns if they are in different units."
                 )
+                return
+        if self.n_separated_ == 1 and not len(self._outsized):
+            caution_if_two_scales(sample.rows, np.zeros(n, int))
 
 
 def _independent(X: Matrix, rows: Array) -> Array:

@@ -12,7 +12,7 @@ from rmtlearn import Summary, __version__
 from rmtlearn.io._models.archive import damaged, read_archive, write_archive
 from rmtlearn.io._models.kinds import ESTIMATORS, UnknownKindError, kind_of
 from rmtlearn.io._models.values import Packer, unpack
-from rmtlearn.io._write import check_writable
+from rmtlearn.io._write import check_own_file
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class ModelFile:
                 "rmtlearn's own estimators, of those that can be applied to new rows."
             )
         check_is_fitted(self.model, "_predictor")
-        check_writable(path, [])
+        check_own_file(path, [])
         model = packer.estimator(self.model, kind, summary)
         command = packer.pack(self.command, "The command's settings")
         write_archive(path, {"model": model, "command": command}, packer.arrays)

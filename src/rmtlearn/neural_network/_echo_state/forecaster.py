@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from rmtlearn._core.data.frames import time_order
 from rmtlearn._core.data.validation import check_count, check_matrix
-from rmtlearn._core.reporting.messages import caution, narrated
+from rmtlearn._core.reporting.messages import narrated
 from rmtlearn._core.reporting.summary import Summary
 from rmtlearn._core.typing import Array, Matrix, Seed
 from rmtlearn.neural_network._echo_state.backtest import BacktestScores, score_backtest
@@ -160,8 +159,6 @@ class EchoStateForecaster(EchoStateBase):
         """
         self._check_settings()
         check_count("horizon", self.horizon)
-        if time_order(X) is not None:
-            caution("The last row of X is taken as the latest, but its dates are not in order.")
         X, flat = as_columns(X)
         X = check_matrix(self, X, fitting=True)
         _check_length(len(X), self.horizon)

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.utils.validation import check_array
 
+from rmtlearn._core.data.validation import refuse_ragged
 from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.reporting.summary import count_of, format_value
 from rmtlearn._core.typing import Array, Matrix
@@ -17,6 +18,7 @@ def as_columns(X: Matrix) -> tuple[Matrix, bool]:
     index = getattr(X, "index", None)
     if hasattr(index, "year") and not getattr(index, "is_monotonic_increasing", True):
         raise ValueError("The dates are not in order, oldest first. Use sort_index().")
+    refuse_ragged(X)
     X = X if hasattr(X, "ndim") else np.asarray(X)
     return (np.asarray(X).reshape(-1, 1), True) if X.ndim <= 1 else (X, False)
 

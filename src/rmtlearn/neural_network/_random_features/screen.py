@@ -14,7 +14,7 @@ from rmtlearn.neural_network._random_features.shape import SAMPLE_ROWS, ScaledRo
 from rmtlearn.theory.random_features import learning_curve
 
 # Enough to rank the settings; each then costs an eigendecomposition of about 20 ms.
-_SCREENED_ROWS = 400
+_SCREENED_ROWS, _FEWEST_SCREENED = 400, 50
 # For each activation, from nearly linear to strongly curved.
 _SCALES = {
     "linear": (1.0,),
@@ -56,7 +56,9 @@ class Sample:
     def of(cls, data: FitData, standardize: bool | str, rng: np.random.Generator) -> "Sample":
         progress("Finding the directions in which the rows vary")
         rows = sample_rows(len(data), SAMPLE_ROWS, rng)
-        some, screened = data.take(rows), sample_rows(len(rows), _SCREENED_ROWS, rng)
+        some = data.take(rows)
+        weighty = _thinned(some, rng)
+        screened = weighty[sample_rows(len(weighty), _SCREENED_ROWS, rng)]
         if standardize == "auto":
             standardize = _standardizing_helps(some.take(screened))
         shape = Shape.of(_scaled(some, bool(standardize)))
@@ -130,6 +132,14 @@ def _first_round(
     if scale != "auto":
         return [(name, float(scale)) for name in activations]
     return [(name, s) for name in activations for s in _SCALES.get(str(name), _OTHER_SCALES)]
+
+
+def _thinned(data: FitData, rng: np.random.Generator) -> Array:
+    """The theory takes no weights, so rows are kept with chances in proportion to theirs."""
+    if (weights := data.weights) is None:
+        return np.arange(len(data))
+    count = max(round(weights.sum() ** 2 / (weights @ weights)), _FEWEST_SCREENED)
+    return np.sort(np.argsort(rng.random(len(data)) / weights)[:count])
 
 
 def _scaled(data: FitData, standardize: bool) -> ScaledRows:

@@ -8,6 +8,8 @@ from scipy import sparse
 from rmtlearn._core.data.blocks import dense
 from rmtlearn._core.linalg.partitions import k_means, one_hot
 from rmtlearn._core.prepare.rows import squared_norms
+from rmtlearn._core.reporting.messages import caution
+from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array, Matrix
 from rmtlearn.cluster._gaps import GapTest
 
@@ -20,6 +22,8 @@ _DOMINANT_SHARE, _DOMINANT_RATIO = 0.5, 5
 _MOST_SEARCHED, _SMALLER_BREAK, _PIECES = 10, 2, 6
 # A spread this small beside the largest is only rounding.
 _CONSTANT = 1e-12
+# A smaller share of quiet columns may be rare indicators, or the border of an image.
+_GOOD_PART = 0.2
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,19 @@ class Outsized:
         return (
             f"Some columns, which the summary names, vary up to {ratio:,.0f} times more than the "
             f"rest, and {outcome}; standardize the columns if they are in different units."
+        )
+
+
+def caution_if_two_scales(rows: Matrix, labels: Array) -> None:
+    """Warn if, within the clusters, a good part of the columns vary far less than the others."""
+    spreads = -np.sort(-column_spreads(rows, labels))
+    spreads = spreads[spreads > _CONSTANT * spreads[0]]
+    drops = spreads[:-1] / spreads[1:]
+    if np.any(is_break := drops[: int(len(spreads) * (1 - _GOOD_PART))] > _BREAK):
+        caution(
+            f"{count_of(int(is_break.argmax()) + 1, 'column varies', 'columns vary')} at least "
+            f"{drops[is_break.argmax()]:,.0f} times more than the rest, and can hide their groups; "
+            "standardize the columns if they are in different units."
         )
 
 
