@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rmtlearn import Summary
 from rmtlearn._core.reporting.messages import collect_cautions
 from rmtlearn.cli._measured import scored
-from rmtlearn.cli._output import with_cautions, with_feature_names, with_findings
+from rmtlearn.cli._output import distinct_names, with_cautions, with_feature_names, with_findings
 
 if TYPE_CHECKING:
     from rmtlearn._core.typing import Array, Matrix
@@ -120,9 +120,9 @@ def _with_distinct_names(table: "Table") -> "Table":
     names = pd.Series(table.feature_names)
     if names.is_unique:
         return table
-    copies = names.groupby(names)
-    distinct = names.where(~names.duplicated(), names + " #" + (copies.cumcount() + 1).astype(str))
-    is_absent = copies.cumcount(ascending=False) < names.map(Counter(table.absent_columns))
+    distinct = pd.Series(distinct_names(table.feature_names))
+    n_later = names.groupby(names).cumcount(ascending=False)
+    is_absent = n_later < names.map(Counter(table.absent_columns))
     return replace(
         table, feature_names=distinct.to_numpy(object), absent_columns=tuple(distinct[is_absent])
     )

@@ -123,6 +123,14 @@ def with_feature_names(model: _Model, table: "Table") -> _Model:
     return named
 
 
+def distinct_names(names: "Array") -> list[str]:
+    """Number the names that repeat, which scikit-learn would refuse."""
+    import pandas as pd
+
+    repeated = pd.Index(names).duplicated()
+    return [f"{name} ({j + 1})" if repeated[j] else str(name) for j, name in enumerate(names)]
+
+
 def with_row_ids(summary: Summary, ids: "Array") -> Summary:
     """Replace the row numbers in a summary's tables, under the heading "row", by the file's ids."""
     listings = [

@@ -10,7 +10,7 @@ from rmtlearn._core.data.blocks import dense
 from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.reporting.summary import count_of
 from rmtlearn._core.typing import Array
-from rmtlearn.cli._output import heeding_cautions
+from rmtlearn.cli._output import distinct_names, heeding_cautions
 from rmtlearn.cli._table_file import TableFile
 from rmtlearn.cli._terminal import note
 from rmtlearn.io import Table
@@ -100,7 +100,7 @@ class Series:
             table,
             levels,
             timeline,
-            pd.DataFrame(rows[: len(rows) - n_future], columns=_distinct(names)),
+            pd.DataFrame(rows[: len(rows) - n_future], columns=distinct_names(names)),
             pd.DataFrame(known, columns=inputs),
             names,
             "step" if timeline.dates is None else {"id": "date"}.get(table.id_name, table.id_name),
@@ -260,9 +260,3 @@ def _idle_flags(source: TableFile, has_inputs: bool) -> list[str]:
     if source.missing == "drop-columns" and (source.target or source.labels or has_inputs):
         notes.append("--missing drop-columns has no effect with --target or --exogenous.")
     return notes
-
-
-def _distinct(names: Array) -> list[str]:
-    """Number the names that repeat, which scikit-learn would refuse."""
-    repeated = pd.Index(names).duplicated()
-    return [f"{name} ({j + 1})" if repeated[j] else str(name) for j, name in enumerate(names)]
