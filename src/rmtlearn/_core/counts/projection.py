@@ -48,24 +48,26 @@ class CountProjection:
             raise ValueError(f"The model was fitted {given} batch, so call it {given} batch too.")
         places = np.searchsorted(self.batches, counts.batches) % len(self.batches)
         factors, shares, shifts = self.factors[places], self.shares[places], self.shifts[places]
-        found = replace(self, batches=counts.batches, factors=factors, shares=shares, shifts=shifts)
-        if (new := self.batches[places] != counts.batches).any():
+        new = self.batches[places] != counts.batches
+        if new.any():
             # Centering a new batch on itself would be wrong unless it had the fitted mix of kinds.
             (totals,) = counts.sum(lambda block, codes: (batch_sums(codes, len(new)) @ block,))
             totals = totals.toarray()[new]
             factors[new], shares[new] = 1, ratio(totals, totals.sum(axis=1, keepdims=True))
             origin = np.mean(self.shares @ self.loadings - self.shifts, axis=0)
             shifts[new] = shares[new] @ self.loadings - origin
-            if self.reference.size:
-                sample = counts.take(np.sort(balanced_sample(counts.codes)))
-                scores = found(sample.X, sample.codes)
-                for batch in np.flatnonzero(new):
-                    shifts[batch] += self._match(
-                        scores[sample.codes == batch], counts.batches[batch]
-                    )
-        return found
+        found = replace(self, batches=counts.batches, factors=factors, shares=shares, shifts=shifts)
+        return found._matched(counts, new) if new.any() and self.reference.size else found
 
-    def _match(self, scores: Array, name: str) -> Array:
+    def _matched(self, counts: Counts, new: Array) -> "CountProjection":
+        """A copy in which the `new` batches are shifted onto the reference."""
+        sample = counts.take(np.sort(balanced_sample(counts.codes)))
+        scores, shifts = self(sample.X, sample.codes), self.shifts.copy()
+        for batch in np.flatnonzero(new):
+            shifts[batch] += self._shift_of(scores[sample.codes == batch], self.batches[batch])
+        return replace(self, shifts=shifts)
+
+    def _shift_of(self, scores: Array, name: str) -> Array:
         """The shift that takes out a new batch's effect."""
         shift = matched_to(self.reference, scores)
         if len(scores) < _FEWEST_TO_MATCH:
