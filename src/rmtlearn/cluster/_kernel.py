@@ -141,7 +141,7 @@ class KernelSpectralClustering(ClusterMixin, BaseEstimator):
         if self.stability_ < UNSTABLE:
             caution("Other starts give quite different clusters; try another kernel or number.")
         if not self._is_precomputed:
-            caution_if_two_scales(X.astype(float), self.labels_)
+            caution_if_two_scales(X.astype(float, copy=False), self.labels_)
         return self
 
     def summary(self) -> Summary:

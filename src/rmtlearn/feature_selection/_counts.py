@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rmtlearn._core.counts.matrix import NOT_WHOLE
 from rmtlearn._core.reporting.messages import caution
 from rmtlearn._core.typing import Array
 from rmtlearn.feature_selection._design import Design
@@ -32,8 +31,6 @@ def size_factors(counts: Array) -> Array:
     """
     if np.any(counts < 0):
         raise ValueError(f"Counts cannot be negative, and X has {np.nanmin(counts):g}.")
-    if np.any(counts % 1 > 0):
-        caution(NOT_WHOLE)
     present = ~np.isnan(counts)
     means = np.nansum(counts, axis=0) / np.maximum(present.sum(axis=0), 1)
     common = (counts > 0).all(axis=0) & (means >= _WELL_COUNTED)

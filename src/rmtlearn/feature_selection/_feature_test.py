@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from rmtlearn._core.assess.replicates import find_bunches
+from rmtlearn._core.counts.matrix import NOT_WHOLE
 from rmtlearn._core.data.blocks import dense, sample_rows
 from rmtlearn._core.data.fit_data import FitData
 from rmtlearn._core.data.frames import as_frame, by_name, caution_if_reordered
@@ -236,6 +237,8 @@ class FeatureTest(SelectorMixin, BaseEstimator):
         if np.isinf(X).any():
             raise ValueError("Input X contains infinity. For the logarithm of 0, use NaN or log1p.")
         self.size_factors_ = None
+        if self.counts is True and np.any(X % 1 > 0):
+            caution(NOT_WHOLE)
         if self.counts is True or (self.counts == "auto" and are_counts(X)):
             self.size_factors_ = size_factors(X)
             caution_if_depth_follows_target(self.size_factors_, design)

@@ -58,23 +58,21 @@ def without_margins(
 
 def _end_of_samples(rows: Rows, body: Array, values: Array) -> int:
     """Last rows named like statistics are no samples, if one is the others' sum or mean."""
-    start, found = len(body), len(body)
+    start, found, totals = len(body), len(body), []
     while start > max(len(body) - _MOST_STATISTICS, 2):
         cells = rows.text(body[start - 1])
-        if not (_is_called_total(cells) or any(map(_STATISTIC.fullmatch, cells[:3]))):
+        is_called_total = any(map(is_total_name, cells[:3] + cells[-1:]))
+        if not (is_called_total or any(map(_STATISTIC.fullmatch, cells[:3]))):
             break
         # One number can be the mean of the others by chance, as an equal weight is.
         if _TICKERS.intersection(cells) and np.isfinite(values[start - 1]).sum() < 2:
             break
         start -= 1
-        totals = [row for row in range(start, len(body)) if _is_called_total(rows.text(body[row]))]
+        if is_called_total:
+            totals.append(start)
         if any(is_total(values[row], values[:start]) for row in totals):
             found = start
     return found
-
-
-def _is_called_total(cells: list[str]) -> bool:
-    return any(map(is_total_name, cells[:3] + cells[-1:]))
 
 
 def _gives_units(cells: list[str], kinds: Array, below: list[list[str]], is_numeric: Array) -> bool:
